@@ -1,0 +1,3 @@
+from regvar.cli import main
+
+main()

@@ -1,0 +1,26 @@
+"""The `regvar` command. Each command imports what it needs when it runs, so that --help is instant."""
+
+import sys
+
+import typer
+
+from regvar.cli import data, evaluate, train, use
+from regvar.errors import RegvarError
+
+app = typer.Typer(
+    help="Heavy-tailed sentence embeddings: a label that survives dilation, and paraphrases that keep it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (use.serve, use.analyze, evaluate.evaluate):
+    app.command()(command)
+app.add_typer(train.app, name="train")
+app.add_typer(data.app, name="data")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="regvar")
+    except (RegvarError, OSError) as error:
+        sys.exit(f"regvar: {error}")

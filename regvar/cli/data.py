@@ -1,0 +1,27 @@
+"""`regvar data`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from regvar.cli.common import Output, Seed
+
+app = typer.Typer(help="Prepare public data.", no_args_is_help=True)
+
+
+@app.command()
+def sentiment(
+    kotzias: Annotated[Path, typer.Option(exists=True, help="The folder with Kotzias's three *_labelled.txt files.")],
+    reviews: Annotated[Path, typer.Option(exists=True, help="CSV: text, source, label, stars, review_id.")],
+    pairs: Annotated[Path, typer.Option(exists=True, help="CSV: a, b, source.")],
+    output: Output,
+    seed: Seed = 0,
+) -> None:
+    """Write train.csv and calibration.csv for the shipped Orthrus, and Kotzias's held-out rows to test it on."""
+    from regvar.data.sentiment import sentiment_tables
+
+    output.mkdir(parents=True, exist_ok=True)
+    for name, table in sentiment_tables(kotzias, reviews, pairs, seed).items():
+        table.to_csv(output / f"{name}.csv", index=False, float_format="%.3f")
+        typer.echo(f"{output / name}.csv: {len(table):,} rows")

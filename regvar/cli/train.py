@@ -1,0 +1,65 @@
+"""`regvar train`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from regvar.cli.common import CheckpointName, File, LabelColumn, Output, Seed, TextColumn, progress_display
+from regvar.training.recipes import RECIPES
+
+app = typer.Typer(help="Train a model. Run a killed command again and it resumes.", no_args_is_help=True)
+
+RecipeName = StrEnum("RecipeName", list(RECIPES))  # type: ignore[misc]
+QUICK = RecipeName("quick")
+
+
+@app.command()
+def orthrus(
+    output: Output,
+    file: File = None,
+    recipe: Annotated[RecipeName, typer.Option(help="quick freezes the encoder, default tunes it.")] = QUICK,
+    backbone: Annotated[str | None, typer.Option(help="Any Hugging Face encoder, in place of the recipe's.")] = None,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    strength_column: Annotated[str | None, typer.Option(help="Numbers that the norm should rank like.")] = None,
+    neutral_label: Annotated[str | None, typer.Option(help="The label of rows that belong to no class.")] = None,
+    calibration: Annotated[Path | None, typer.Option(help="Other sentences, to calibrate the norm on.")] = None,
+    kappa: Annotated[float, typer.Option(min=0.02, max=0.9, help="The share of sentences that are extreme.")] = 0.25,
+    epochs: Annotated[
+        int | None, typer.Option(min=1, help="Passes over the file.", show_default="the recipe's")
+    ] = None,
+    seed: Seed = 0,
+) -> None:
+    """Train the encoder and its two classifiers on labelled sentences."""
+    from regvar.training.jobs import Columns, orthrus_job
+
+    chosen = RECIPES[recipe].adjusted(backbone, epochs, kappa=kappa, seed=seed)
+    columns = Columns(text_column, label_column, strength_column)
+    with progress_display() as progress:
+        trained = orthrus_job(file, output, chosen, columns, neutral_label, calibration, progress)
+    for name, score in trained.training["orthrus"]["held_out"].items():
+        typer.echo(f"Held-out accuracy, {name.replace('_mlp', ' MLP')}: {score['accuracy']:.1%} of {score['rows']:,}")
+    typer.echo(f"Saved in {output}")
+
+
+@app.command()
+def hydra(
+    file: Annotated[Path, typer.Argument(help="A table with a sentence and its paraphrase on each row.")],
+    output: Output,
+    checkpoint: CheckpointName = None,
+    text_column: Annotated[str, typer.Option(help="The column with the sentences.")] = "a",
+    target_column: Annotated[str, typer.Option(help="The column with their paraphrases.")] = "b",
+    examples: Annotated[int, typer.Option(min=1, help="How many examples to draw from the pairs.")] = 100_000,
+    learning_rate: Annotated[float, typer.Option(min=0, help="At its peak.")] = 3e-3,
+    seed: Seed = 0,
+) -> None:
+    """Train a decoder for a checkpoint's code, going on from the one that it has, if any."""
+    from regvar.training.hydra import HydraRecipe
+    from regvar.training.jobs import hydra_job
+
+    recipe = HydraRecipe(examples, learning_rate=learning_rate, seed=seed)
+    with progress_display() as progress:
+        hydra_job(file, output, checkpoint, recipe, (text_column, target_column), progress)
+    typer.echo(f"Saved in {output}")

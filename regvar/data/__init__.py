@@ -1,0 +1,1 @@
+"""Users' tables, the bundled sentences and word lists, and the public data sets."""

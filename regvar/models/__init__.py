@@ -1,0 +1,1 @@
+"""The networks, the guard and the checkpoint format."""

@@ -1,0 +1,95 @@
+"""Hydra: a T5 decoder that attends to a sentence and writes the one that a code describes.
+
+The paper's decoder reads the code alone and is trained to reconstruct. Fifty numbers trained for sentiment cannot hold
+a sentence, so this one reads the source too. G_ext and G_bulk are two conditioning networks on one LoRA adapter. Their
+output is added to each token that the decoder reads, so a source is encoded once for any number of λ.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import T5ForConditionalGeneration
+
+from regvar.models.orthrus import log_angle, sup_norm
+from regvar.models.pretrained import device, load_pretrained, merge_adapter, mlp
+
+HIDDEN = 64
+FULL_REWORDING = 0.6  # the change that the decoder is asked for by a rewording of 1
+
+
+@dataclass(frozen=True)
+class HydraConfig:
+    backbone: str = "google-t5/t5-small"
+    lora_rank: int = 16
+    dim: int = 50  # of the code
+    shortlist: int = 3000  # tokens that it may write besides the source's own
+
+
+class Conditioner(nn.Module):
+    """Angle, norm and amount of rewording to one vector."""
+
+    def __init__(self, dim: int, width: int) -> None:
+        super().__init__()
+        self.angle, self.norm, self.reword = mlp(dim, HIDDEN, width), mlp(2, HIDDEN, width), mlp(1, HIDDEN, width)
+        for network in (self.angle, self.norm, self.reword):
+            for weight in network[-1].parameters():
+                nn.init.zeros_(weight)
+
+    def forward(self, z: Tensor, lam: Tensor, reword: Tensor) -> Tensor:
+        """For the code λ·z. `z` is (n, dim); `lam` and `reword` are (n,)."""
+        norm = torch.stack([((lam * sup_norm(z)).log() - 4).clamp(-4, 4) / 2, lam.log().clamp(-3, 3)], dim=1)
+        angle = nn.functional.normalize(log_angle(z), dim=1)
+        return self.angle(2 * angle) + self.norm(norm) + self.reword(4 * reword[:, None] - 2)
+
+
+class Steering(nn.Module):
+    """All that Hydra stores besides the adapter."""
+
+    shortlist: Tensor
+
+    def __init__(self, config: HydraConfig, width: int) -> None:
+        super().__init__()
+        self.g_ext, self.g_bulk = Conditioner(config.dim, width), Conditioner(config.dim, width)
+        self.g_bulk.load_state_dict(self.g_ext.state_dict())
+        self.register_buffer("shortlist", torch.zeros(config.shortlist, dtype=torch.long))
+
+    def forward(self, z: Tensor, extreme: Tensor, lam: Tensor, reword: Tensor) -> Tensor:
+        return torch.where(extreme[:, None], self.g_ext(z, lam, reword), self.g_bulk(z, lam, reword))
+
+
+class Hydra(nn.Module):
+    def __init__(self, config: HydraConfig, adapter: dict[str, Tensor] | None = None) -> None:
+        super().__init__()
+        self.config, self.adapter = config, adapter or {}
+        self.t5, self.tokenizer = load_pretrained(T5ForConditionalGeneration, config.backbone)
+        merge_adapter(self.t5, self.adapter)
+        self.steering = Steering(config, self.t5.config.d_model).to(device())
+        self.gain = float(self.t5.shared.weight[:1000].std()) / 4  # T5's embeddings are far from unit scale
+
+    def tokenize(self, texts: list[str]) -> list[list[int]]:
+        return [encoding.ids for encoding in self.tokenizer.backend_tokenizer.encode_batch_fast(texts)]
+
+    def spell(self, tokens: list[int]) -> str:
+        return self.tokenizer.backend_tokenizer.decode(tokens, skip_special_tokens=False)
+
+    def read(self, ids: Tensor, mask: Tensor) -> Tensor:
+        """The sources' token states, (n, tokens, width)."""
+        return self.t5.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
+
+    def states(self, written: Tensor, condition: Tensor, memory: Tensor, mask: Tensor, cache: Any = None) -> Tensor:
+        """The decoder's state after each of the `written` tokens, (n, tokens, width)."""
+        return self.t5.decoder(
+            inputs_embeds=self.t5.shared(written) + self.gain * condition[:, None],
+            encoder_hidden_states=memory,
+            encoder_attention_mask=mask,
+            cache=cache,
+            use_cache=cache is not None,
+        ).last_hidden_state
+
+    def vocabulary(self, *extra: Tensor) -> tuple[Tensor, Tensor]:
+        """The sorted ids of the shortlist and of `extra`, and the matrix that turns a state into their logits."""
+        ids = torch.cat([self.steering.shortlist, *(tokens.flatten() for tokens in extra)]).unique()
+        scale = self.t5.config.d_model**-0.5 if self.t5.config.scale_decoder_outputs else 1.0
+        return ids, scale * self.t5.lm_head.weight[ids].T

@@ -1,0 +1,1 @@
+"""Training: Orthrus, Hydra and the sphere's maps."""

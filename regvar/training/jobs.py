@@ -1,0 +1,76 @@
+"""Training from files to a checkpoint folder, which also keeps the run's state until it is done."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from regvar.data.table import LABEL_NAMES, read_table
+from regvar.files import EXAMPLES, sha256
+from regvar.models.checkpoint import Checkpoint, load_checkpoint, require_own_folder
+from regvar.training import team
+from regvar.training.hydra import HydraRecipe, train_hydra
+from regvar.training.loop import Progress, Run
+from regvar.training.orthrus import Labelled, train_orthrus
+from regvar.training.pairs import Pair
+from regvar.training.recipes import Recipe
+
+
+@dataclass(frozen=True)
+class Columns:
+    text: str | None = None
+    label: str | None = None
+    strength: str | None = None
+
+
+@contextmanager
+def _resumable(output: Path, part: str, progress: Progress | None) -> Iterator[Run]:
+    require_own_folder(output)
+    state = output / f"{part}.resume"
+    yield Run(state, progress)
+    if team.rank() == 0:
+        state.unlink(missing_ok=True)
+
+
+def _hashes(*files: Path | None) -> dict[str, str]:
+    return {file.name: sha256(file) for file in files if file}
+
+
+def orthrus_job(
+    file: Path | None,
+    output: Path,
+    recipe: Recipe,
+    columns: Columns,
+    neutral: str | None = None,
+    calibration: Path | None = None,
+    progress: Progress | None = None,
+) -> Checkpoint:
+    file = file or EXAMPLES
+    table = read_table(file, columns.text)
+    strengths = table.numbers("strength", columns.strength) if columns.strength else None
+    rows, spare = Labelled(table.texts(columns.text), table.labels(columns.label), strengths), None
+    if calibration:
+        table = read_table(calibration, columns.text)
+        labelled = table.find([columns.label] if columns.label else LABEL_NAMES) is not None
+        spare = Labelled(table.texts(columns.text), table.labels(columns.label) if labelled else [""] * len(table.rows))
+    with _resumable(output, "orthrus", progress) as run:
+        checkpoint = train_orthrus(rows, recipe, run, neutral, spare)
+        checkpoint.training["orthrus"]["files"] = _hashes(file, calibration)
+        checkpoint.save(output)
+    return checkpoint
+
+
+def hydra_job(
+    file: Path, output: Path, source: str | None, recipe: HydraRecipe, columns: Pair, progress: Progress | None = None
+) -> Checkpoint:
+    table = read_table(file, columns[0])
+    pairs = list(zip(table.column("text", [], columns[0]), table.column("target", [], columns[1]), strict=True))
+    torch.set_flush_denormal(True)  # T5's unscaled attention makes many, and a CPU is slow on them
+    with team.joined(), _resumable(output, "hydra", progress) as run:
+        checkpoint = train_hydra(load_checkpoint(source), pairs, recipe, run)
+        checkpoint.training["hydra"][-1]["files"] = _hashes(file)
+        if team.rank() == 0:
+            checkpoint.save(output)
+    return checkpoint
