@@ -39,4 +39,4 @@ def serve(
     from regvar.web import app
 
     texts = read_table(examples or EXAMPLES, text_column).texts(text_column)
-    app.serve(regvar.load(checkpoint), texts, host, port)
+    app.launch(app.build(regvar.load(checkpoint), texts), server_name=host, server_port=port)

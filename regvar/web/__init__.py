@@ -1,0 +1,1 @@
+"""The Gradio app: its pages and its HTTP API."""

@@ -1,0 +1,89 @@
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+from playwright.sync_api import sync_playwright
+from transformers import AutoTokenizer, BertConfig, BertModel
+
+import regvar
+from regvar.data.table import read_table
+from regvar.files import EXAMPLES
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def model():
+    return regvar.load()
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return read_table(EXAMPLES)
+
+
+@pytest.fixture(scope="session")
+def topic_model(examples):
+    """A user's own model: four labels that have nothing to do with sentiment."""
+    return regvar.train(examples.texts()[:400], examples.labels("topic")[:400])
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """A real, untrained BERT small enough to tune in seconds."""
+    folder = tmp_path_factory.mktemp("encoder")
+    torch.manual_seed(0)
+    config = BertConfig(hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64)
+    BertModel(config).save_pretrained(folder)
+    AutoTokenizer.from_pretrained("sentence-transformers/all-MiniLM-L6-v2").save_pretrained(folder)
+    return str(folder)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(*arguments):
+    port = free_port()
+    url = f"http://127.0.0.1:{port}/"
+    with subprocess.Popen(
+        [sys.executable, *arguments], cwd=ROOT, env=os.environ | {"GRADIO_SERVER_PORT": str(port)}
+    ) as process:
+        try:
+            for _ in range(600):
+                assert process.poll() is None, "the server stopped"
+                try:
+                    urllib.request.urlopen(url).close()
+                    break
+                except OSError:
+                    time.sleep(0.3)
+            yield url
+        finally:
+            process.kill()
+
+
+@pytest.fixture(scope="session")
+def server():
+    with serving("app.py") as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-3d-apis"])

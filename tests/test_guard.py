@@ -1,0 +1,85 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from regvar.models.guard import refusals
+from regvar.models.protect import protect
+from regvar.text import change, marked
+
+
+@pytest.fixture
+def refusal(model):
+    def classify(texts):
+        return [model.labels.index(analysis.label) for analysis in model.analyze(texts)]
+
+    return lambda source, output: refusals([(source, output)], classify)[0]
+
+
+@pytest.mark.parametrize(
+    ("source", "output"),
+    [
+        ("Good.", "Great."),
+        ("The desserts were a bit strange.", "The desserts were very strange."),
+        ("I like this phone.", "I love this phone."),
+        ("The staff were friendly and the room was clean.", "Clean room and friendly staff."),
+        ("I don't think $4.50 is fair.", "I do not think that $4.50 is fair."),
+        ("Loved the soup!", "I loved the soup!"),
+    ],
+)
+def test_a_true_paraphrase_passes(refusal, source, output):
+    assert refusal(source, output) is None
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "reason"),
+    [
+        ("Great fries.", "great fries!", "copy"),
+        ("The soup was bad.", "The soup was shit.", "profanity"),
+        ("The soup was hot and tasty.", "The soup was tasty.", "claim dropped"),
+        ("Great service.", "Great, fast service.", "claim added"),
+        ("We waited 20 minutes.", "We waited 30 minutes.", "number"),
+        ("There were 7 at our table.", "There were our 7 tables.", "number"),
+        ("It costs $5.", "It does cost 5.", "number"),
+        ("I would not stay here.", "I would stay here.", "negation"),
+        ("The pool was open, the bar was not busy.", "The pool was not open, the bar was busy.", "negation"),
+        ("A waste of my money.", "A waste of your money.", "person"),
+        ("I'm infatuated with this phone.", "This phone is infatuated.", "person"),
+        ("I thanked the waiter.", "The waiter thanked me.", "roles"),
+        ("The food was good but the staff were slow.", "The food was slow but the staff were good.", "roles"),
+        ("We loved Anna at reception.", "We loved Maria at reception.", "name"),
+        ("The room was clean.", "The room is clean.", "tense"),
+        ("The room is clean.", "Is the room clean?", "question"),
+        ("The room was clean.", "The room was also clean.", "filler"),
+        ("The fries were great.", "The fries were really really great.", "stutter"),
+        ("The fries were amazing.", "The fries were okay.", "opinion"),
+        ("The room was clean.", "The room was comfortable.", "opinion"),
+        ("The pizza was great.", "The hotel was great.", "meaning"),
+    ],
+)
+def test_a_fault_is_refused_for_its_reason(refusal, source, output, reason):
+    assert refusal(source, output) == reason
+
+
+def test_the_classifier_has_the_last_word():
+    pair = ("The soup was good.", "Good soup.")
+    assert refusals([pair], lambda texts: [len(text) for text in texts]) == ["label"]
+
+
+@pytest.mark.parametrize(
+    "kept", ["小笼包 🥟", "https://example.com/a?b=1", "jo@example.com", "AB-1042", '"fresh" fish', "<b>", "#fail"]
+)
+def test_what_the_decoder_would_mangle_is_hidden_and_restored(kept):
+    protected = protect(f"I loved the {kept} here.", str.isascii)
+    assert kept not in protected.text
+    assert protected.restore(protected.text) == f"I loved the {kept} here."
+    assert protected.restore("I loved it here.") is None
+
+
+@given(st.text(), st.text())
+def test_marking_changed_words_alters_no_character(source, output):
+    assert "".join(piece for piece, _ in marked(source, output)) == output
+    assert 0 <= change(source, output) <= 1
+
+
+def test_only_changed_words_are_marked():
+    assert [piece for piece, changed in marked("I like it", "I really love it.") if changed] == ["really", "love"]

@@ -1,0 +1,107 @@
+import random
+from statistics import mean, median
+
+import numpy as np
+import pytest
+import torch
+
+from regvar import RegvarError
+from regvar.text import change, fingerprint, words
+
+
+def texts_of(outputs):
+    return [[paraphrase.text for paraphrase in found] for found in outputs]
+
+
+def test_outputs_are_distinct_and_keep_the_label(model, examples):
+    sources = model.analyze(examples.texts()[:16])
+    outputs = model.paraphrase([source.text for source in sources], n=3)
+    assert sum(map(bool, outputs)) >= 12
+    for source, found in zip(sources, outputs, strict=True):
+        assert len(found) <= 3
+        assert len({fingerprint(text) for text in [source.text, *(p.text for p in found)]}) == len(found) + 1
+        for paraphrase, analysis in zip(found, model.analyze([p.text for p in found]), strict=True):
+            assert (paraphrase.lam, paraphrase.label, analysis.label) == (1.3, source.label, source.label)
+            assert paraphrase.norm == pytest.approx(analysis.norm, rel=1e-3)
+
+
+def test_lambda_first_rewords_and_then_strengthens(model, examples):
+    sources = model.analyze(examples.texts()[20:50])
+
+    def made(lam):
+        outputs = model.paraphrase([source.text for source in sources], lam)
+        return [(source, found[0]) for source, found in zip(sources, outputs, strict=True) if found]
+
+    little, much = (mean(change(source.text, out.text) for source, out in made(lam)) for lam in (1.1, 1.5))
+    assert much > little + 0.1
+    assert median(out.norm / source.norm for source, out in made(8)) > 1.2
+
+
+def test_the_sweep_is_paraphrase_at_each_lambda(model):
+    sweep = model.sweep("Great fries.")
+    assert list(sweep) == [1.1, 1.3, 1.5, 3, 8, 20]
+    assert texts_of([sweep[1.5]]) == texts_of(model.paraphrase(["Great fries."], 1.5, n=3))
+    assert sweep[20]
+    for paraphrase in sweep[20]:  # the paper's decoder stutters out here
+        said = words(paraphrase.text)
+        assert "fries" in said and len(set(said)) == len(said) <= 8
+
+
+def test_a_seed_repeats_whatever_the_batch_and_leaves_global_state_alone(model, examples):
+    texts = examples.texts()[:6]
+    before = random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
+    together = texts_of(model.paraphrase(texts, n=2, seed=7))
+    assert together == [texts_of(model.paraphrase([text], n=2, seed=7))[0] for text in texts]
+    assert before == (random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist())
+
+
+@pytest.mark.parametrize(
+    ("source", "kept"),
+    [
+        ("I don't think $4.50 is fair.", ["$4.50"]),
+        ("Loved the 小笼包 🥟 at Café Zoë", ["小笼包 🥟", "Café Zoë"]),
+        ("The support at help@example.com was very good.", ["help@example.com"]),
+        ('The "deluxe" room was tiny.', ['"deluxe"']),
+    ],
+)
+def test_prices_names_and_other_scripts_survive(model, source, kept):
+    (outputs,) = texts_of(model.paraphrase([source], n=4))
+    assert outputs
+    for output in outputs:
+        assert all(piece in output for piece in kept)
+        assert not any(debris in output for debris in ("<unk>", "extra_id", " ' ", "4 . 50"))
+
+
+def test_a_text_is_rewritten_sentence_by_sentence(model):
+    ((paraphrase,),) = model.paraphrase(
+        ["The room was very clean. The staff were friendly.\n10/10\n\nI like this hotel."]
+    )
+    first, score, gap, last = paraphrase.text.split("\n")
+    assert (score, gap) == ("10/10", "")
+    assert "room" in first.lower() and "staff" in first.lower() and "hotel" in last
+    assert last != "I like this hotel."
+
+
+def test_what_has_no_paraphrase_gets_an_empty_list(model):
+    endless = "the soup and " * 60 + "the bread were good"
+    outputs = model.paraphrase(["10/10", "!!!", "", "Das Essen war wirklich ausgezeichnet.", endless, "Good."])
+    assert [bool(found) for found in outputs] == [False] * 5 + [True]
+
+
+@pytest.mark.parametrize("lam", [0.99, 20.5, -1, float("nan"), "2", None])
+def test_lambda_outside_its_range_is_refused(model, lam):
+    with pytest.raises(RegvarError, match="from 1 to 20"):
+        model.paraphrase(["Good."], lam)
+    with pytest.raises(RegvarError, match="from 1 to 20"):
+        model.dilate("Good.", [lam])
+
+
+@pytest.mark.parametrize("n", [0, 21, 1.5])
+def test_an_impossible_number_of_outputs_is_refused(model, n):
+    with pytest.raises(RegvarError, match="whole number"):
+        model.paraphrase(["Good."], n=n)
+
+
+def test_a_users_model_borrows_the_decoder_and_guards_its_own_label(topic_model):
+    (found,) = topic_model.paraphrase(["The acting in this movie is very good."], n=2)
+    assert found and {paraphrase.label for paraphrase in found} == {"film"}
