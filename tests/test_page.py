@@ -7,7 +7,7 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture
 def visit(browser, server):
-    """Opens the page as a new visitor, in a browser without WebGL. A script error or a foreign request fails the test."""
+    """Opens the page as a new visitor, without WebGL. A script error or a request to another host fails the test."""
     contexts, faults = [], []
 
     def open_page(url=server, **options):

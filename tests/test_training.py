@@ -137,7 +137,9 @@ def test_the_state_of_another_job_is_not_resumed(small_orthrus, interrupted):
 
 def test_hydra_learns_and_resumes_to_the_same_weights(model, interrupted):
     def train(run):
-        return train_hydra(replace(model.checkpoint, hydra=None), PAIRS, HydraRecipe(examples=48, batch_size=4), run)
+        return train_hydra(
+            replace(model.checkpoint, hydra=None), PairSampler(PAIRS), HydraRecipe(examples=48, batch_size=4), run
+        )
 
     losses = []
     whole = train(Run(progress=lambda stage, done, total, latest: losses.append(latest["nll"])))

@@ -51,6 +51,7 @@ def hydra(
     checkpoint: CheckpointName = None,
     text_column: Annotated[str, typer.Option(help="The column with the sentences.")] = "a",
     target_column: Annotated[str, typer.Option(help="The column with their paraphrases.")] = "b",
+    sentences: Annotated[Path | None, typer.Option(help="Unpaired sentences, to learn from edits of them.")] = None,
     examples: Annotated[int, typer.Option(min=1, help="How many examples to draw from the pairs.")] = 100_000,
     learning_rate: Annotated[float, typer.Option(min=0, help="At its peak.")] = 3e-3,
     seed: Seed = 0,
@@ -61,5 +62,5 @@ def hydra(
 
     recipe = HydraRecipe(examples, learning_rate=learning_rate, seed=seed)
     with progress_display() as progress:
-        hydra_job(file, output, checkpoint, recipe, (text_column, target_column), progress)
+        hydra_job(file, output, checkpoint, recipe, (text_column, target_column), sentences, progress)
     typer.echo(f"Saved in {output}")

@@ -47,6 +47,13 @@ def topics() -> dict[str, list[str]]:
 
 
 @cache
+def synonyms() -> dict[str, list[str]]:
+    """For a plain word, the group of words that can stand in for it in nearly any sentence. Model-written."""
+    groups = [line.split() for line in bundled("assets/synonyms.txt").read_text("utf-8").splitlines()]
+    return {word: group for group in groups for word in group}
+
+
+@cache
 def vader() -> SentimentIntensityAnalyzer:
     """VADER with the ladders' grades. Its own rate "bad" above "terrible" and lack words such as "flimsy"."""
     analyzer = SentimentIntensityAnalyzer()

@@ -39,7 +39,7 @@ class Conditioner(nn.Module):
 
     def forward(self, z: Tensor, lam: Tensor, reword: Tensor) -> Tensor:
         """For the code λ·z. `z` is (n, dim); `lam` and `reword` are (n,)."""
-        norm = torch.stack([((lam * sup_norm(z)).log() - 4).clamp(-4, 4) / 2, lam.log().clamp(-3, 3)], dim=1)
+        norm = torch.stack([((lam * sup_norm(z)).log() - 4).clamp(-4, 4) / 2, 2 * lam.log().asinh()], dim=1)
         angle = nn.functional.normalize(log_angle(z), dim=1)
         return self.angle(2 * angle) + self.norm(norm) + self.reword(4 * reword[:, None] - 2)
 

@@ -49,10 +49,10 @@ def protect(text: str, writable: Callable[[str], bool]) -> Protected:
     visible, done = "", 0
     for number, (start, end) in enumerate(merged):
         visible, done = visible + text[done:start] + placeholder(number), end
-    return Protected(_tidied(visible + text[done:]), [text[start:end] for start, end in merged])
+    return Protected(tidied(visible + text[done:]), [text[start:end] for start, end in merged])
 
 
-def _tidied(text: str) -> str:
+def tidied(text: str) -> str:
     """As the training sentences look: no shouting, a capital first and a mark last."""
     text = " ".join(text.replace("’", "'").split())
     text = text.lower() if PLACEHOLDER.sub("", text).isupper() else text

@@ -8,7 +8,7 @@ from itertools import combinations, pairwise, permutations
 
 import snowballstemmer
 
-from regvar.data.lexicon import ladders, profanity
+from regvar.data.lexicon import ladders, profanity, synonyms, vader
 from regvar.text import fingerprint, words
 
 
@@ -31,6 +31,7 @@ DEGREE = _set(
     "definitely certainly highly thoroughly utterly exceptionally especially such honestly seriously much somewhat "
     "fairly bit little slightly lot perfectly wonderfully painfully unbearably outrageously surely"
 )
+NOUN_DEGREE = _set("total complete real utter absolute")  # before an opinion: "a total waste"
 # May be dropped, never added: they pad a sentence, or claim a context that it does not have.
 FILLER = _set("also well however overall anyway though actually even now then plus oh yes wow besides otherwise again")
 # May come and go as a sentence is rebuilt.
@@ -55,12 +56,15 @@ CONTRACTIONS = [
         (r"'ll\b", " will"),
         (r"(?:(?<=\bit)|(?<=that)|(?<=here)|(?<=he))'s\b", " is"),
         (r"'", " "),
+        (r"\balthough\b", "but"),
     )
 ]
 
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
+    """The same for a word's inflections and for its synonyms."""
+    word = synonyms().get(word, [word])[0]
     return str(snowballstemmer.stemmer("english").stemWord(word))  # a stemmer has state: threads can't share one
 
 
@@ -85,6 +89,14 @@ def is_graded(word: str) -> bool:
     return stem(word) in _ladder_places()
 
 
+def _claims(word: str, before: str, after: str) -> bool:
+    if word == "well":
+        return before != "as"
+    if word in NOUN_DEGREE:
+        return after not in vader().lexicon
+    return not (word in LIGHT or word in NEGATIONS or word in FILLER)
+
+
 @dataclass(frozen=True)
 class Parsed:
     """A sentence as the rules see it."""
@@ -101,8 +113,8 @@ class Parsed:
         tokens = spelt.split()
         content = [
             word
-            for before, word in pairwise(["", *tokens])
-            if not (word in LIGHT or word in NEGATIONS or (word in FILLER and (word != "well" or before == "as")))
+            for word, *around in zip(tokens, ["", *tokens], [*tokens[1:], ""], strict=False)
+            if _claims(word, *around)
         ]
         return cls(text, tokens, content)
 
@@ -131,7 +143,9 @@ class Parsed:
         return {tense for tense in (PAST, PRESENT) if self.count(tense)}
 
     def names(self) -> set[str]:
-        return set(re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", self.text))
+        """Capitalised words inside the sentence, unless it is all in title case."""
+        found = re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", self.text) if re.search(r" [a-z]", self.text) else []
+        return {name for name in found if name.lower() in self.content and not is_graded(name.lower())}
 
     def clauses(self) -> list[set[str]]:
         content = set(self.content)
@@ -184,11 +198,7 @@ def broken_rule(source: Parsed, output: Parsed) -> str | None:
         return "person"
     if _roles_swapped(source, output):
         return "roles"
-    if any(
-        name not in output.text
-        for name in source.names()
-        if name.lower() in source.content and not is_graded(name.lower())
-    ):
+    if any(name not in output.text for name in source.names()):
         return "name"
     if source.tenses() and output.tenses() - source.tenses():
         return "tense"

@@ -3,7 +3,6 @@
 import math
 import random
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 
@@ -19,7 +18,7 @@ from regvar.models.pretrained import adapter_of, attach_adapter, device, mixed_p
 from regvar.text import change
 from regvar.training import team
 from regvar.training.loop import Losses, Run, digest, run_steps, seeded
-from regvar.training.pairs import Pair, PairSampler, masked
+from regvar.training.pairs import PairSampler, masked
 
 STEPS_PER_CHUNK = 16  # examples are drawn, encoded and sorted by length this many steps at a time
 
@@ -41,9 +40,9 @@ class Example:
     reword: float
 
 
-def train_hydra(checkpoint: Checkpoint, pairs: Sequence[Pair], recipe: HydraRecipe, run: Run) -> Checkpoint:
+def train_hydra(checkpoint: Checkpoint, sampler: PairSampler, recipe: HydraRecipe, run: Run) -> Checkpoint:
     """The checkpoint with a decoder for its code. If it has one already, training goes on from that."""
-    sampler, earlier = PairSampler(pairs), checkpoint.hydra
+    earlier = checkpoint.hydra
     with seeded(recipe.seed):
         hydra = Hydra(earlier.config if earlier else HydraConfig(dim=checkpoint.orthrus.config.dim))
         attach_adapter(hydra.t5, hydra.config.lora_rank, earlier.adapter if earlier else None)
@@ -77,12 +76,17 @@ def train_hydra(checkpoint: Checkpoint, pairs: Sequence[Pair], recipe: HydraReci
         optimizer.step()
         return {"nll": total}
 
-    job = digest(asdict(recipe), sampler.pairs, checkpoint.training)
+    job = digest(asdict(recipe), sampler.pairs, sampler.sentences, checkpoint.training)
     run_steps("Hydra", math.ceil(recipe.examples / recipe.batch_size), take_step, [optimizer], job, run)
 
     trained = Hydra(hydra.config, {name: weight.half() for name, weight in adapter_of(hydra.t5).items()})
     trained.steering.load_state_dict(hydra.steering.state_dict())
-    record = {"recipe": asdict(recipe), "pairs": len(sampler.pairs), "processes": team.size()}
+    record = {
+        "recipe": asdict(recipe),
+        "pairs": len(sampler.pairs),
+        "sentences": len(sampler.sentences),
+        "processes": team.size(),
+    }
     training = checkpoint.training | {"hydra": [*history, record]}
     return replace(checkpoint, hydra=trained.requires_grad_(False), training=training)
 
@@ -104,8 +108,8 @@ def _examples(checkpoint: Checkpoint, hydra: Hydra, sampler: PairSampler, n: int
     norms, ids, examples = sup_norm(z).tolist(), hydra.tokenize(texts), []
     for i in range(0, 2 * n, 2):
         # λ is never below 1 in use, so most pairs are read from the weaker sentence to the stronger.
-        a, b = sorted((i, i + 1), key=norms.__getitem__, reverse=rng.random() < 0.2)
-        source = hydra.tokenize([masked(texts[a])])[0] if rng.random() < 0.05 else ids[a]
+        a, b = sorted((i, i + 1), key=norms.__getitem__, reverse=rng.random() < 0.15)
+        source = hydra.tokenize([masked(texts[a])])[0] if rng.random() < 0.04 else ids[a]
         reword = min(1.0, change(texts[a], texts[b]) / FULL_REWORDING)
         examples.append(Example(source, ids[b], z[a], norms[b] / norms[a], reword))
     return examples

@@ -14,7 +14,7 @@ from regvar.training import team
 from regvar.training.hydra import HydraRecipe, train_hydra
 from regvar.training.loop import Progress, Run
 from regvar.training.orthrus import Labelled, train_orthrus
-from regvar.training.pairs import Pair
+from regvar.training.pairs import Pair, PairSampler
 from regvar.training.recipes import Recipe
 
 
@@ -63,14 +63,21 @@ def orthrus_job(
 
 
 def hydra_job(
-    file: Path, output: Path, source: str | None, recipe: HydraRecipe, columns: Pair, progress: Progress | None = None
+    file: Path,
+    output: Path,
+    source: str | None,
+    recipe: HydraRecipe,
+    columns: Pair,
+    sentences: Path | None = None,
+    progress: Progress | None = None,
 ) -> Checkpoint:
     table = read_table(file, columns[0])
     pairs = list(zip(table.column("text", [], columns[0]), table.column("target", [], columns[1]), strict=True))
+    sampler = PairSampler(pairs, read_table(sentences).texts() if sentences else [])
     torch.set_flush_denormal(True)  # T5's unscaled attention makes many, and a CPU is slow on them
     with team.joined(), _resumable(output, "hydra", progress) as run:
-        checkpoint = train_hydra(load_checkpoint(source), pairs, recipe, run)
-        checkpoint.training["hydra"][-1]["files"] = _hashes(file)
+        checkpoint = train_hydra(load_checkpoint(source), sampler, recipe, run)
+        checkpoint.training["hydra"][-1]["files"] = _hashes(file, sentences)
         if team.rank() == 0:
             checkpoint.save(output)
     return checkpoint

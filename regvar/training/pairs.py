@@ -5,23 +5,18 @@ import re
 from collections.abc import Sequence
 from itertools import accumulate
 
-from regvar.data.lexicon import Ladder, ladders, topics, vader
+from regvar.data.lexicon import ladders, topics, vader
 from regvar.errors import RegvarError
-from regvar.models.protect import placeholder
-from regvar.models.rules import DEGREE, NEGATIONS, Parsed, broken_rule, exchanged, is_graded, rungs_gained
-from regvar.text import change, new_words, with_articles, words
+from regvar.models.protect import placeholder, tidied
+from regvar.models.rules import Parsed, broken_rule, exchanged, is_graded, rungs_gained
+from regvar.text import change, new_words, words
+from regvar.training.edits import opinions, reworded, strengthened, swap
 
 Pair = tuple[str, str]
 
 MAX_WORDS = 40
 AFTER_DETERMINER = re.compile(
     r"\b(?:[Tt]he|[Tt]his|[Mm]y|[Oo]ur) ([a-z]{3,})(?= (?:is|was|are|were|and|has|had)\b|[.,!])"
-)
-INTENSIFIERS = (
-    ("really", "very"),
-    ("really", "very", "extremely", "incredibly"),
-    ("really", "truly"),
-    ("absolutely", "truly", "simply"),
 )
 MASK = placeholder(99)
 
@@ -36,50 +31,47 @@ def _teaches_well(a: str, b: str) -> bool:
     return not (unlike or broken_rule(first, second) or broken_rule(second, first))
 
 
+def _rarity(text: str) -> float:
+    """Reviews are short of complaints."""
+    return 3 if sum(vader().lexicon.get(word, 0) for word in words(text)) < 0 else 1
+
+
 def _weight(a: str, b: str) -> float:
-    """More for new words, for a new order, for longer sentences, and for complaints, which reviews are short of."""
-    tone = sum(vader().lexicon.get(word, 0) for word in words(a))
+    """More for new words, for a new order and for longer sentences."""
     novel = 1 if new_words(a, b) and new_words(b, a) else 0.5
-    return novel * (0.15 + min(change(a, b), 0.5)) * min(len(words(a)), 10) * (2.5 if tone < 0 else 1)
-
-
-def _swap(text: str, old: str, new: str) -> str:
-    def written(match: re.Match[str]) -> str:
-        return new[0].upper() + new[1:] if match[0][0].isupper() else new
-
-    return with_articles(re.sub(rf"\b{re.escape(old)}\b", written, text, flags=re.IGNORECASE))
-
-
-def _sentence(text: str) -> str:
-    return text[0].upper() + text[1:] + ("." if text[-1].isalnum() else "")
-
-
-def _opinions(text: str) -> list[tuple[str, Ladder]]:
-    tokens = words(text)
-    graded = [
-        word
-        for i, word in enumerate(tokens)
-        if is_graded(word) and (word not in DEGREE and word != "like" or tokens[i - 1] in ("i", "we", "really"))
-    ]
-    return [(word, ladder) for word in graded for ladder in ladders() if ladder.synonyms and word in ladder.rung]
+    return novel * (0.15 + min(change(a, b), 0.5)) * min(len(words(a)), 10) * _rarity(a)
 
 
 class PairSampler:
     """Draws (source, target) pairs. The trainer then decides which way round each is read."""
 
-    def __init__(self, pairs: Sequence[Pair]) -> None:
-        self.pairs = [(_sentence(a), _sentence(b)) for a, b in pairs if _teaches_well(a, b)]
+    def __init__(self, pairs: Sequence[Pair], sentences: Sequence[str] = ()) -> None:
+        self.pairs = [(tidied(a), tidied(b)) for a, b in pairs if _teaches_well(a, b)]
         if not self.pairs:
             raise RegvarError(f"None of the {len(pairs):,} pairs is a paraphrase that the guard's rules would pass.")
         self.odds = list(accumulate(_weight(a, b) for a, b in self.pairs))
+        self.sentences = [tidied(text) for text in sentences if 2 <= len(words(text)) <= MAX_WORDS and text.isascii()]
+        self.sentence_odds = list(accumulate(map(_rarity, self.sentences)))
         seen = sorted({noun for pair in pairs for noun in AFTER_DETERMINER.findall(pair[0]) if not is_graded(noun)})
         self.nouns = [seen or ["thing"], [noun for nouns in topics().values() for noun in nouns]]
 
     def draw(self, rng: random.Random) -> Pair:
-        a, b = self._edited(rng)
-        if rng.random() < 0.25:
-            a, b = self._joined((a, b), self._edited(rng), rng)
-        return (a, a) if rng.random() < 0.03 else (a, b)  # Algorithm 2's own task: reconstruction
+        if self.sentences and rng.random() < 0.4:
+            a, b = self._unpaired(rng)
+        else:
+            a, b = self._edited(rng)
+            if rng.random() < 0.2:
+                a, b = self._joined((a, b), self._edited(rng), rng)
+        return (a, a) if rng.random() < 0.02 else (a, b)  # Algorithm 2's own task: reconstruction
+
+    def _unpaired(self, rng: random.Random) -> Pair:
+        """A real sentence and an edit of it. Mined pairs are short and plain; these teach it to lose nothing."""
+        for text in rng.choices(self.sentences, cum_weights=self.sentence_odds, k=20):
+            edited = reworded(text, rng) if rng.random() < 0.65 else text
+            edited = strengthened(edited, rng) if rng.random() < 0.65 else edited
+            if change(text, edited) > 0.08:
+                break
+        return text, edited
 
     def _edited(self, rng: random.Random) -> Pair:
         a, b = rng.sample(rng.choices(self.pairs, cum_weights=self.odds)[0], 2)
@@ -87,8 +79,10 @@ class PairSampler:
             a, b = self._soured(a, b, rng)
         if rng.random() < 0.3:
             a, b = self._other_opinion(a, b, rng)
+        if rng.random() < 0.3:
+            b = reworded(b, rng)
         if rng.random() < 0.35:
-            b = self._regraded(b, rng)
+            b = strengthened(b, rng)
         if rng.random() < 0.45:
             a, b = self._other_topic(a, b, rng)
         return a, b
@@ -103,11 +97,11 @@ class PairSampler:
         new += "s" if old.endswith("s") and not old.endswith("ss") and not new.endswith("s") else ""
         if rng.random() < 0.1:
             new = placeholder(rng.randrange(3))
-        return _swap(a, old, new), _swap(b, old, new)
+        return swap(a, old, new), swap(b, old, new)
 
     def _other_opinion(self, a: str, b: str, rng: random.Random) -> Pair:
         """An adjective replaced on both sides by words of one other ladder, so that every ladder is learnt."""
-        first, second = _opinions(a), _opinions(b)
+        first, second = opinions(a), opinions(b)
         if len({w for w, _ in first}) != 1 or len({w for w, _ in second}) != 1:
             return a, b
         (old_a, own), (old_b, _) = first[0], second[0]
@@ -116,40 +110,24 @@ class PairSampler:
         if not others:
             return a, b
         choices = [word for word in rng.choice(others).rung if " " not in word]
-        return _swap(a, old_a, rng.choice(choices)), _swap(b, old_b, rng.choice(choices))
+        return swap(a, old_a, rng.choice(choices)), swap(b, old_b, rng.choice(choices))
 
     def _soured(self, a: str, b: str, rng: random.Random) -> Pair:
         """Praise turned into blame of the same strength on both sides."""
         edited = []
         for text in (a, b):
-            for word, ladder in _opinions(text):
+            for word, ladder in opinions(text):
                 blame = [x for x in ladders() if (x.label, x.topic) == ("negative", ladder.topic) and x.synonyms]
                 if ladder.label != "positive" or ladder.topic not in ("any", "feeling"):
                     return a, b
                 rung = max(ladder.rung[word], 1)
-                text = _swap(
+                text = swap(
                     text,
                     word,
                     rng.choice([w for w, r in blame[0].rung.items() if abs(r - rung) <= (rung == 2) and " " not in w]),
                 )
             edited.append(text)
         return edited[0], edited[1]
-
-    def _regraded(self, text: str, rng: random.Random) -> str:
-        """One opinion said as strongly or more so."""
-        opinions, tokens = _opinions(text), words(text)
-        if not opinions or NEGATIONS.intersection(Parsed.of(text).words):
-            return text
-        word, ladder = rng.choice(opinions)
-        rung, bare = ladder.rung[word], tokens[tokens.index(word) - 1] not in DEGREE
-        if bare and ladder.topic != "verb" and rng.random() < 0.4:
-            return _swap(text, word, f"{rng.choice(INTENSIFIERS[rung])} {word}")
-        choices = [w for w, r in ladder.rung.items() if rung <= r <= rung + 2 and " " not in w and w != word]
-        if not choices:
-            return text
-        new = rng.choice(choices)
-        text = _swap(text, word, new)
-        return _swap(text, f"very {new}", f"absolutely {new}") if ladder.rung[new] == 3 else text
 
     def _joined(self, first: Pair, second: Pair, rng: random.Random) -> Pair:
         """Two pairs as one long sentence. Clauses joined by "and" may change places."""
@@ -161,12 +139,13 @@ class PairSampler:
             keeps_capital = re.match(r"I\b|Tom\b|Mary\b|[A-Z]{2}", right)
             return left.rstrip(".!") + link + (right if keeps_capital else right[0].lower() + right[1:])
 
-        swapped = link in (" and ", ", and ", ", ") and rng.random() < 0.3
+        timeless = not any(Parsed.of(text).persons() for text in (first[0], second[0]))  # a story has an order
+        swapped = link in (" and ", ", and ", ", ") and timeless and rng.random() < 0.5
         return join(first[0], second[0]), join(second[1], first[1]) if swapped else join(first[1], second[1])
 
 
 def masked(text: str) -> str:
     """Without its opinion words, so that the code must carry the sentiment."""
-    for word, _ in _opinions(text):
-        text = _swap(text, word, MASK)
+    for word, _ in opinions(text):
+        text = swap(text, word, MASK)
     return text
