@@ -43,5 +43,6 @@ def train(
 
     if recipe not in RECIPES:
         raise RegvarError(f'There is no recipe "{recipe}": choose from {", ".join(RECIPES)}.')
-    rows = Labelled(*(["" if pd.isna(cell) else str(cell) for cell in column] for column in (texts, labels)))
+    texts, labels = (["" if pd.isna(cell) else str(cell) for cell in column] for column in (texts, labels))
+    rows = Labelled(list(texts), list(labels))
     return Model(train_orthrus(rows, RECIPES[recipe].adjusted(backbone, epochs, kappa=kappa, seed=seed), Run()))

@@ -20,6 +20,7 @@ from regvar.models.rewriter import Request, Rewriter
 from regvar.text import fingerprint
 
 MAX_CHARACTERS = 50_000
+MAX_SENTENCE_CHARACTERS = 1000  # past the decoder's limit in tokens, even with a long link in it
 MAX_LAMBDA = 20
 MAX_OUTPUTS = 20
 GRID = (1.1, 1.3, 1.5, 3.0, 8.0, 20.0)
@@ -183,7 +184,7 @@ def _sentences(text: str) -> list[str]:
 
 
 def _rewritable(sentence: str) -> bool:
-    return any(map(str.isalpha, sentence)) and is_english(sentence)
+    return len(sentence) <= MAX_SENTENCE_CHARACTERS and any(map(str.isalpha, sentence)) and is_english(sentence)
 
 
 def _assembled(pieces: list[str], lam: float, options: dict[Request, list[str]]) -> Iterator[str]:

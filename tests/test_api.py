@@ -14,7 +14,8 @@ def client(server):
 
 def test_analyze_returns_the_commands_json(client, model):
     expected = model.analyze(["What a wonderful film! 🎬"])[0].summary()
-    assert client.predict(sentence=expected["text"], api_name="/analyze") == pytest.approx(expected, rel=1e-3)
+    numbers = {name: pytest.approx(expected[name], rel=1e-3) for name in ("norm", "probability")}
+    assert client.predict(sentence=expected["text"], api_name="/analyze") == expected | numbers
 
 
 def test_paraphrase_returns_the_librarys_paraphrases(client, model):

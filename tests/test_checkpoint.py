@@ -6,7 +6,7 @@ import sys
 import zipfile
 
 import pytest
-from conftest import ROOT, free_port
+from conftest import ROOT
 
 import regvar
 from regvar import RegvarError
@@ -68,7 +68,7 @@ def test_a_mistyped_folder_is_named(tmp_path):
 
 
 def test_an_unreachable_backbone_gets_one_line_that_names_the_fix(tmp_path):
-    no_hub = {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{free_port()}"}
+    no_hub = {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
     result = subprocess.run(
         [sys.executable, "-m", "regvar", "analyze"], env=os.environ | no_hub, capture_output=True, text=True
     )

@@ -106,13 +106,13 @@ def test_markup_and_emoji_stay_text_and_a_link_reopens_them(visit):
     kept = "<script>alert(1)</script> 小笼包 🥟"
     page = visit(permissions=["clipboard-read", "clipboard-write"])
     page.locator("#sentence").fill(f"The {kept} was very good.")
-    slide_to(page, 1.5)
+    slide_to(page, 1.1)
     page.get_by_role("button", name="Copy link").click()
     expect(page.locator("#copy-link")).to_have_text("Copied")
 
     reopened = visit(page.evaluate("navigator.clipboard.readText()"))
     expect(reopened.locator("#sentence")).to_have_value(f"The {kept} was very good.")
-    expect(reopened.locator("#lambda-value")).to_have_text("λ = 1.5")
+    expect(reopened.locator("#lambda-value")).to_have_text("λ = 1.1")
     expect(paraphrases(reopened).first).to_contain_text(kept)
     expect(reopened.locator("#explore script")).to_have_count(0)
 

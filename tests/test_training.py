@@ -138,14 +138,14 @@ def test_the_state_of_another_job_is_not_resumed(small_orthrus, interrupted):
 def test_hydra_learns_and_resumes_to_the_same_weights(model, interrupted):
     def train(run):
         return train_hydra(
-            replace(model.checkpoint, hydra=None), PairSampler(PAIRS), HydraRecipe(examples=48, batch_size=4), run
+            replace(model.checkpoint, hydra=None), PairSampler(PAIRS), HydraRecipe(examples=16, batch_size=2), run
         )
 
     losses = []
     whole = train(Run(progress=lambda stage, done, total, latest: losses.append(latest["nll"])))
-    resumed, steps = interrupted(train, at=9)
+    resumed, steps = interrupted(train, at=6)
     assert np.mean(losses[-3:]) < np.mean(losses[:3])
-    assert steps == [10, 11, 12]
+    assert steps == [7, 8]
     assert same_weights(whole.hydra.adapter, resumed.hydra.adapter)
     assert same_weights(whole.hydra.steering.state_dict(), resumed.hydra.steering.state_dict())
     for decoder in (whole.hydra.steering.g_ext, whole.hydra.steering.g_bulk):

@@ -164,8 +164,8 @@ def _one_column(content: str) -> Rows:
 
 def _top(content: str, separator: str) -> Rows:
     """The first rows, read leniently, to try a separator on."""
-    quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-    reader = csv.reader(io.StringIO(content[:100_000]), delimiter=separator, skipinitialspace=True, quoting=quoting)
+    quote = None if separator == "\t" else '"'
+    reader = csv.reader(io.StringIO(content[:100_000]), delimiter=separator, skipinitialspace=True, quotechar=quote)
     return [[cell.strip('"') for cell in row] for row in islice(filter(_filled, reader), 2 * TITLE_ROWS)]
 
 

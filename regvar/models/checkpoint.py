@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import huggingface_hub
+import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
@@ -64,6 +65,7 @@ def require_own_folder(folder: Path) -> None:
         raise RegvarError(f"{folder} holds something that is not a regvar checkpoint. Choose another folder.")
 
 
+@torch.random.fork_rng(devices=[])  # building a layer draws random weights; the caller's stream must not move
 def load_checkpoint(source: str | Path | None = None) -> Checkpoint:
     """The shipped checkpoint, a folder, or a Hub model id."""
     folder = _locate(source)

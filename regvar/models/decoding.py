@@ -10,6 +10,14 @@ from regvar.models.backbone import pad
 from regvar.models.hydra import Hydra
 from regvar.models.pretrained import device, mixed_precision
 
+COVERAGE_BONUS = 1.0  # for writing a token that the guard will look for. Unaided, a beam search likes to stop early
+
+
+@dataclass(frozen=True)
+class Source:
+    tokens: tuple[int, ...]
+    claims: tuple[int, ...]  # those of its tokens that a paraphrase should have too
+
 
 @dataclass(frozen=True)
 class Search:
@@ -25,18 +33,18 @@ class Draft:
 
 
 @torch.no_grad()
-def beam_search(hydra: Hydra, sources: list[list[int]], conditions: Tensor, search: Search) -> list[list[Draft]]:
+def beam_search(hydra: Hydra, sources: list[Source], conditions: Tensor, search: Search) -> list[list[Draft]]:
     """For each request, a source and a row of `conditions`: at least `search.width` drafts, unless it runs too long."""
     config, width = hydra.t5.config, search.width
-    distinct = list(dict.fromkeys(map(tuple, sources)))
-    owner = torch.tensor([distinct.index(tuple(source)) for source in sources], device=device())
-    source_ids, source_mask = pad(distinct, config.eos_token_id)
+    distinct = list(dict.fromkeys(sources))
+    owner = torch.tensor([distinct.index(source) for source in sources], device=device())
+    source_ids, source_mask = pad([source.tokens for source in distinct], config.eos_token_id)
     with mixed_precision():
         memory = hydra.read(source_ids, source_mask)
     ids, output_layer = hydra.vocabulary(source_ids)
     end = int(torch.searchsorted(ids, config.eos_token_id))
     allowed = torch.isin(ids, hydra.steering.shortlist) | (ids[:, None] == source_ids[:, None]).any(dim=2)
-    limits = [int(1.5 * len(source)) + 6 for source in sources]
+    limits = [int(1.5 * len(source.tokens)) + 6 for source in sources]
     generator = torch.Generator().manual_seed(search.seed)
 
     drafts: list[list[Draft]] = [[] for _ in sources]
@@ -45,6 +53,7 @@ def beam_search(hydra: Hydra, sources: list[list[int]], conditions: Tensor, sear
     written = torch.full((len(sources), 1), config.decoder_start_token_id, device=device())  # (live × beams, step)
     totals = torch.zeros(len(sources), 1, device=device())  # (live, beams) log probabilities
     scores = totals.clone()
+    owed = torch.stack([(ids[:, None] == ids.new_tensor(s.claims)).sum(dim=1) for s in sources])  # (live × beams, ids)
     cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
 
     for step in range(max(limits)):
@@ -57,7 +66,7 @@ def beam_search(hydra: Hydra, sources: list[list[int]], conditions: Tensor, sear
         logits = (states[:, 0].float() @ output_layer).masked_fill(~allowed[owner[rows]], -torch.inf)
         step_totals = logits.log_softmax(dim=1).view(len(live), beams, -1)
         noise = search.noise * torch.randn(config.vocab_size, generator=generator).to(device())[ids]
-        step_scores = scores[..., None] + step_totals + noise
+        step_scores = scores[..., None] + step_totals + noise + COVERAGE_BONUS * (owed > 0).view_as(step_totals)
         step_totals += totals[..., None]
 
         ending = step_scores[..., end].clone()
@@ -78,9 +87,11 @@ def beam_search(hydra: Hydra, sources: list[list[int]], conditions: Tensor, sear
             break
         totals = step_totals.flatten(1).gather(1, best)[going]
         parents = (best // len(ids) + beams * torch.arange(len(live), device=device())[:, None])[going].flatten()
-        written = torch.cat([written[parents], ids[best[going] % len(ids)].view(-1, 1)], dim=1)
-        cache.self_attention_cache.reorder_cache(parents)
+        chosen = (best[going] % len(ids)).view(-1, 1)
+        written = torch.cat([written[parents], ids[chosen]], dim=1)
+        owed = owed[parents].scatter_add_(1, chosen, -torch.ones_like(chosen))
+        cache.self_attention_cache.batch_select_indices(parents)
         if len(parents) != len(rows) or len(going) != len(live):  # a request's beams share their source
-            cache.cross_attention_cache.reorder_cache(parents)
+            cache.cross_attention_cache.batch_select_indices(parents)
         live, scores = live[going], scores[going]
     return drafts

@@ -39,6 +39,8 @@ def _unvouched(lost: list[str], added: list[str]) -> list[Pair] | None:
         if not as_strong:
             if (is_graded(old) and is_graded(new)) or vader().lexicon.get(old, 0) * vader().lexicon.get(new, 0) < 0:
                 return None
+            if _similarity_model().splitter.token_to_id(new) is None:  # no common word: a miscopied one
+                return None
             open_questions.append((old, new))
     return open_questions
 

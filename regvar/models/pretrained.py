@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any
 
+import huggingface_hub
 import torch
 import transformers
 from torch import Tensor, nn
@@ -30,6 +31,7 @@ def mixed_precision() -> AbstractContextManager[Any]:
 def load_pretrained(kind: Any, name: str, **settings: Any) -> tuple[Any, Any]:
     """The frozen model and the tokenizer of a Hub id or a folder. `kind` is a transformers Auto class."""
     transformers.logging.set_verbosity_error()
+    huggingface_hub.logging.set_verbosity_error()  # or it logs each retry
     transformers.logging.disable_progress_bar()
     try:
         model = kind.from_pretrained(name, dtype=torch.float32, **settings)

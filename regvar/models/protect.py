@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 VERBATIM = re.compile(
     r"""
-      "[^"]+" | “[^”]+”                              # quoted text
-    | <[^<>]+>                                       # markup
-    | (?:https?://|www\.)\S*[^\s.,;:!?)]             # links
-    | [\w.+-]+@[\w-]+(?:\.[\w-]+)+                   # addresses
-    | [#@]\w(?:[\w-]*\w)?                            # tags and handles
-    | \b(?=[\w-]*\d)(?=[\w-]*[A-Z_])\w[\w-]*\w       # ids such as AB-1042
+      "[^"]+" | “[^”]+”                                       # quoted text
+    | (?<=[a-z,][ ])[A-Z][^\W_A-Z]+(?:[ ][A-Z][^\W_A-Z]+)+    # names of several words
+    | <(\w+)[^<>]*>[^<>]*</\1> | <[^<>]+>                     # markup
+    | (?:https?://|www\.)\S*[^\s.,;:!?)]                      # links
+    | [\w.+-]+@[\w-]+(?:\.[\w-]+)+                            # addresses
+    | [#@]\w(?:[\w-]*\w)?                                     # tags and handles
+    | \b(?=[\w-]*\d)(?=[\w-]*[A-Z_])\w[\w-]*\w                # ids such as AB-1042
     """,
     re.VERBOSE,
 )

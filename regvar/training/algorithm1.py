@@ -89,7 +89,7 @@ class Algorithm1:
             "bulk": self._head_loss(bulk_logits, y, bulk, 1 / kappa),
             "adversary": -LAMBDA_3 * F.logsigmoid(d(z)).mean(),
             "plain": nll(orthrus.plain_logits(x.detach()), y),
-            **self._added_losses(batch, z, (ext_logits, bulk_logits)),
+            **self._added_losses(batch, z, ext_logits, bulk_logits),
         }
         optimizer.zero_grad()
         torch.stack(list(losses.values())).sum().backward()
@@ -105,16 +105,16 @@ class Algorithm1:
         own, everywhere = self.recipe.region_weights or (paper_weight, 0.0)
         return own * nll(logits[region], y[region]) + everywhere * nll(logits, y)
 
-    def _added_losses(self, batch: Batch, z: Tensor, heads: tuple[Tensor, Tensor]) -> dict[str, Tensor]:
+    def _added_losses(self, batch: Batch, z: Tensor, ext: Tensor, bulk: Tensor) -> dict[str, Tensor]:
         y, log_norm, losses = batch.y, sup_norm(z).log(), {}
         if self.orthrus.config.knows_neutral and (known := y != UNKNOWN).any():
             odds = self.orthrus.neutral_logits(batch.x[known])
             losses["neutral"] = F.binary_cross_entropy_with_logits(odds, (y[known] == NEUTRAL).float())
-            losses["doubt"] = DOUBT_WEIGHT * sum(doubt_loss(logits[y == NEUTRAL]) for logits in heads)
+            losses["doubt"] = DOUBT_WEIGHT * (doubt_loss(ext[y == NEUTRAL]) + doubt_loss(bulk[y == NEUTRAL]))
         if self.recipe.angular and (y >= 0).any():
             losses["balance"] = BALANCE_WEIGHT * balance_loss(log_norm, y)
         if self.recipe.angular:
             # Without strength labels, the norm ranks sentences by how clear their label is.
-            clarity = heads[0].detach().softmax(dim=1).amax(dim=1) * (y != NEUTRAL)
+            clarity = ext.detach().softmax(dim=1).amax(dim=1) * (y != NEUTRAL)
             losses["strength"] = 2 * ranking_loss(log_norm, clarity if batch.strength is None else batch.strength)
         return losses

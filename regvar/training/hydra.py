@@ -95,6 +95,8 @@ def _shortlist(hydra: Hydra, sampler: PairSampler, rng: random.Random) -> Tensor
     """The tokens that targets most often have beyond their sources'; then the most common of all."""
     sources, targets = zip(*(sampler.draw(rng) for _ in range(min(20 * len(sampler.pairs), 30_000))), strict=True)
     counts: Counter[int] = Counter({hydra.t5.config.eos_token_id: 10**9})
+    if known := set(hydra.steering.shortlist.tolist()) - {0}:  # a few new pairs must not cost it the words that it had
+        counts.update(dict.fromkeys(sorted(known), 50))
     for source, target in zip(hydra.tokenize(list(sources)), hydra.tokenize(list(targets)), strict=True):
         counts.update({token: 1 if token in source else 100 for token in target})
     common = [token for token, _ in counts.most_common(hydra.config.shortlist)]

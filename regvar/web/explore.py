@@ -21,10 +21,10 @@ STOPS = [round(1 + i / 50, 2) for i in range(26)]
 STOPS += [1.6, 1.7, 1.8, 2, 2.2, 2.4, 2.6, 2.8, 3, 3.5, 4, 4.5, 5, 5.5, 6, 7, 8, 9, 10, 11, 12, 14, 16, 18, 20]
 SENTIMENT_CHIPS = (
     "The staff were friendly and the food was good.",
-    "This film is absolutely wonderful!",
-    "The room was a bit dirty.",
-    "The battery life is terrible.",
     "I like this phone.",
+    "The room was a bit dirty.",
+    "What a wonderful film!",
+    "The battery is terrible.",
     "The train leaves at noon.",
 )
 

@@ -66,8 +66,11 @@ function drawHeads(reading, stop) {
   let lastName = -Infinity;
   for (const head of Object.keys(HEADS).sort((a, b) => steps.at(-1)[b] - steps.at(-1)[a])) {
     lastName = Math.max(y(steps.at(-1)[head]) + 4, lastName + 14); // names never overlap
-    parts.push(svg("path", { class: `head ${head}`, d: linePath(steps.map((step, i) => [x(i), y(step[head])])) }));
-    parts.push(text(right + 7, lastName, HEADS[head], head === "ext" ? "strong" : "", "start"));
+    const exit = steps.findIndex((step) => Math.abs(logOdds(step[head])) === MAX_LOG_ODDS); // off the scale, not flat
+    const line = steps.slice(0, exit < 0 ? undefined : exit + 1).map((step, i) => [x(i), y(step[head])]);
+    const name = exit < 0 ? HEADS[head] : `${steps[exit][head] > 0.5 ? "↗" : "↘"} ${HEADS[head]}, off the scale`;
+    parts.push(svg("path", { class: `head ${head}`, d: linePath(line) }));
+    parts.push(text(Math.min(line.at(-1)[0], exit < 0 ? right : 220) + 7, lastName, name, head === "ext" ? "strong" : "", "start"));
   }
   const now = steps[stop];
   parts.push(svg("circle", { class: "rider", cx: x(stop), cy: y(now.extreme ? now.ext : now.bulk), r: 6 }));

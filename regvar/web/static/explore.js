@@ -85,6 +85,7 @@ function showDilation() {
   $("lambda").setAttribute("aria-valuetext", `lambda ${lam}`);
   $("lambda").style.setProperty("--filled", `${(100 * stop()) / (opening.stops.length - 1)}%`);
   $("norm-value").textContent = reading ? `${formatNorm(reading.norm)} × ${lam} = ${formatNorm(lam * reading.norm)}` : "";
+  $("heads-value").textContent = reading && !reading.note ? `confidence in ${reading.label}` : "";
   $("heads-caption").textContent = reading ? holdingCaption(reading, lam) : "";
   drawNorm(reading, lam);
   drawHeads(reading?.note ? null : reading, stop());

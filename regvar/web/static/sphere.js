@@ -9,18 +9,18 @@ function createSphere(onPick) {
   let hovered = null;
   let frame = 0;
 
-  const scale = () => Math.min(canvas.clientWidth / 2.75, canvas.clientHeight / 2.75);
+  const scale = () => Math.min(canvas.clientWidth, canvas.clientHeight) / 2.56;
 
   // The threshold lies on the surface; the log norm is squeezed so that any norm stays in view.
   function distance(norm) {
     const beyond = Math.log(norm / opening.threshold);
-    return 1 + (beyond > 0 ? 0.34 * Math.tanh(beyond / 3.5) : 0.8 * Math.tanh(beyond / 4));
+    return 1 + (beyond > 0 ? 0.23 * Math.tanh(beyond / 2.5) : 0.8 * Math.tanh(beyond / 4));
   }
 
-  function project([x, y, z], radius = 1) {
-    const [across, away] = [x * Math.cos(camera.yaw) + z * Math.sin(camera.yaw), z * Math.cos(camera.yaw) - x * Math.sin(camera.yaw)];
-    const up = y * Math.cos(camera.pitch) - away * Math.sin(camera.pitch);
-    const depth = y * Math.sin(camera.pitch) + away * Math.cos(camera.pitch);
+  function project([x, y, z], radius = 1, { yaw, pitch } = camera) {
+    const [across, away] = [x * Math.cos(yaw) + z * Math.sin(yaw), z * Math.cos(yaw) - x * Math.sin(yaw)];
+    const up = y * Math.cos(pitch) - away * Math.sin(pitch);
+    const depth = y * Math.sin(pitch) + away * Math.cos(pitch);
     return { x: canvas.clientWidth / 2 + across * radius * scale(), y: canvas.clientHeight / 2 - up * radius * scale(), depth };
   }
 
@@ -64,7 +64,7 @@ function createSphere(onPick) {
     const own = reading.note ? colour("--muted") : colour(colourName(reading.label));
     const along = (radius) => project(reading.at[map], radius);
     const rider = along(distance(lam * reading.norm));
-    stroke([along(0), along(1.36)], ink, 1, 0.55, [3, 4]);
+    stroke([along(0), along(1.28)], ink, 1, 0.55, [3, 4]);
     stroke([along(0), rider], ink, 2);
     disc(along(0), 2.5, ink, null);
     disc(along(1), 2.5, ink, null);
@@ -173,12 +173,15 @@ function createSphere(onPick) {
       scene = { ...scene, ...changes };
       redraw();
     },
-    // Puts the visitor's ray on the near side and across the view, where its whole length shows.
+    // Puts the visitor's ray on the near side and across the view, where its length shows, with most examples in sight.
     turnToVisitor() {
       if (!scene.reading) return;
       const [x, y, z] = scene.reading.at[scene.map];
-      camera.yaw = 1.15 - Math.atan2(x, z);
-      camera.pitch = 0.5 * Math.asin(y);
+      const views = [-1.1, 1.1].flatMap((aside) =>
+        [-0.5, 0, 0.5].map((tilt) => ({ yaw: aside - Math.atan2(x, z), pitch: tilt + Math.asin(y) / 2 })),
+      );
+      const inSight = (view) => opening.examples.filter((example) => project(example.at[scene.map], 1, view).depth > 0).length;
+      Object.assign(camera, views.reduce((best, view) => (inSight(view) > inSight(best) ? view : best)));
       hover(null);
     },
   };
