@@ -82,8 +82,15 @@ def test_a_text_is_rewritten_sentence_by_sentence(model):
     assert last != "I like this hotel."
 
 
+def test_a_sentence_too_long_for_the_decoder_is_rewritten_clause_by_clause(model):
+    things = ["room", "lobby", "garden", "pool", "sauna", "terrace", "library", "kitchen"]
+    source = ", and ".join(f"the {thing} on floor {i} was very nice" for i, thing in enumerate(things)) + "."
+    ((paraphrase,),) = model.paraphrase([source])
+    assert [word for word in words(paraphrase.text) if word in things] == things
+
+
 def test_what_has_no_paraphrase_gets_an_empty_list(model):
-    endless = "the soup and " * 60 + "the bread were good"
+    endless = "soup or " * 60 + "bread"
     outputs = model.paraphrase(["10/10", "!!!", "", "Das Essen war wirklich ausgezeichnet.", endless, "Good."])
     assert [bool(found) for found in outputs] == [False] * 5 + [True]
 

@@ -33,8 +33,13 @@ class Draft:
 
 
 @torch.no_grad()
-def beam_search(hydra: Hydra, sources: list[Source], conditions: Tensor, search: Search) -> list[list[Draft]]:
-    """For each request, a source and a row of `conditions`: at least `search.width` drafts, unless it runs too long."""
+def beam_search(
+    hydra: Hydra, sources: list[Source], conditions: Tensor, novelty: Tensor, search: Search
+) -> list[list[Draft]]:
+    """For each request, a source and a row of `conditions`: at least `search.width` drafts, unless it runs too long.
+
+    `novelty` is what a request pays for each pair of tokens that its source has too. It keeps copies out.
+    """
     config, width = hydra.t5.config, search.width
     distinct = list(dict.fromkeys(sources))
     owner = torch.tensor([distinct.index(source) for source in sources], device=device())
@@ -44,6 +49,8 @@ def beam_search(hydra: Hydra, sources: list[Source], conditions: Tensor, search:
     ids, output_layer = hydra.vocabulary(source_ids)
     end = int(torch.searchsorted(ids, config.eos_token_id))
     allowed = torch.isin(ids, hydra.steering.shortlist) | (ids[:, None] == source_ids[:, None]).any(dim=2)
+    places = torch.searchsorted(ids, source_ids)
+    preceding = torch.nn.functional.pad(source_ids[:, :-1], (1, 0), value=config.decoder_start_token_id)
     limits = [int(1.5 * len(source.tokens)) + 6 for source in sources]
     generator = torch.Generator().manual_seed(search.seed)
 
@@ -67,6 +74,9 @@ def beam_search(hydra: Hydra, sources: list[Source], conditions: Tensor, search:
         step_totals = logits.log_softmax(dim=1).view(len(live), beams, -1)
         noise = search.noise * torch.randn(config.vocab_size, generator=generator).to(device())[ids]
         step_scores = scores[..., None] + step_totals + noise + COVERAGE_BONUS * (owed > 0).view_as(step_totals)
+        after_last = source_mask[owner[rows]] & (preceding[owner[rows]] == written[:, -1:])
+        copying = torch.zeros_like(logits).scatter_reduce_(1, places[owner[rows]], after_last.float(), "amax")
+        step_scores -= (novelty[rows, None] * copying).view_as(step_scores)
         step_totals += totals[..., None]
 
         ending = step_scores[..., end].clone()

@@ -32,6 +32,9 @@ class Protected:
         """None unless `output` has each placeholder exactly once."""
         if sorted(map(int, PLACEHOLDER.findall(output))) != list(range(len(self.hidden))):
             return None
+        for number in range(len(self.hidden)):  # the decoder takes any placeholder for a common noun
+            if not re.search(rf"\b(?:[Tt]h(?:e|is)|[Mm]y|[Oo]ur|[Aa]n?) {placeholder(number)}", self.text):
+                output = re.sub(rf"\b[Tt]he ?(?={placeholder(number)})", "", output)
         output = re.sub(r"(?<=[^\s(])(?=<extra_id)|(?<=\d>)(?=\w)", " ", output)
         output = re.sub(r"(?<=\d>) (?=[.,;:!?)'])", "", output)
         return PLACEHOLDER.sub(lambda match: self.hidden[int(match[1])], output).strip()

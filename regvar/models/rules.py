@@ -31,6 +31,7 @@ DEGREE = _set(
     "definitely certainly highly thoroughly utterly exceptionally especially such honestly seriously much somewhat "
     "fairly bit little slightly lot perfectly wonderfully painfully unbearably outrageously surely"
 )
+INTENSIFIERS = frozenset(word for word in DEGREE if word.endswith("ly") or word in ("very", "quite"))
 NOUN_DEGREE = _set("total complete real utter absolute")  # before an opinion: "a total waste"
 # May be dropped, never added: they pad a sentence, or claim a context that it does not have.
 FILLER = _set("also well however overall anyway though actually even now then plus oh yes wow besides otherwise again")
@@ -152,9 +153,13 @@ class Parsed:
         return [{stem(w) for w in words(clause) if w in content} for clause in CLAUSE_BREAK.split(self.text)]
 
     def stutters(self) -> int:
-        """Words said twice running, and pairs of words said twice."""
+        """Words said twice running, intensifiers stacked, and pairs of words said twice."""
         pairs = list(pairwise(self.words))
-        return sum(a == b for a, b in pairs) + len(pairs) - len(set(pairs))
+        return sum(a == b or {a, b} <= INTENSIFIERS for a, b in pairs) + len(pairs) - len(set(pairs))
+
+    def debris(self) -> int:
+        """Heaps of marks, halves of contractions, and brackets left open."""
+        return len(re.findall(r"[.,!?]{2,}|\w' ", self.text)) + abs(self.text.count("(") - self.text.count(")"))
 
 
 def exchanged(source: Parsed, output: Parsed) -> tuple[list[str], list[str]]:
@@ -208,4 +213,6 @@ def broken_rule(source: Parsed, output: Parsed) -> str | None:
         return "filler"
     if output.stutters() > source.stutters():
         return "stutter"
+    if output.debris() > source.debris():
+        return "punctuation"
     return None
