@@ -53,8 +53,8 @@ def test_a_true_paraphrase_passes(refusal, source, output):
         ("The fries were great.", "The fries were really really great.", "stutter"),
         ("The fries were great.", "The fries were truly incredibly great.", "stutter"),
         ("There's no shade.", "There' really no shade.", "punctuation"),
-        ("The fries were amazing.", "The fries were okay.", "opinion"),
-        ("The room was clean.", "The room was comfortable.", "opinion"),
+        ("The fries were amazing.", "The fries were okay.", "word"),
+        ("The room was clean.", "The room was comfortable.", "word"),
         ("The pizza was great.", "The hotel was great.", "meaning"),
     ],
 )

@@ -72,6 +72,12 @@ def test_prices_names_and_other_scripts_survive(model, source, kept):
         assert not any(debris in output for debris in ("<unk>", "extra_id", " ' ", "4 . 50"))
 
 
+def test_the_decoder_also_writes_in_bfloat16(model, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: True)
+    ((paraphrase,),) = model.paraphrase(["Great fries."])
+    assert "fries" in words(paraphrase.text)
+
+
 def test_a_text_is_rewritten_sentence_by_sentence(model):
     ((paraphrase,),) = model.paraphrase(
         ["The room was very clean. The staff were friendly.\n10/10\n\nI like this hotel."]

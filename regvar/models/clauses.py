@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from regvar.models.protect import VERBATIM
-from regvar.text import WORD, words
+from regvar.text import words
 
 JOINT = re.compile(
     r"(?:[,;:]|\.{2,}| -+) (?:(?:and|but|so) )?|\.{3,}| (?:but|because|although) | and (?=(?:I|we|it|the|they) )"
@@ -20,9 +20,8 @@ class Halves:
 
     def joined(self, left: str, right: str) -> str:
         """With these in place of the halves. The decoder made a whole sentence of each."""
-        first = WORD.match(right)
-        is_name = first and (first[0].split("'")[0] == "I" or (first[0] in self.right and first[0][0].isupper()))
-        if self.right[0].islower() and not is_name:
+        first = right.split()[0].split("'")[0].rstrip(",")
+        if first != "I" and not re.search(rf"(?<!\w){re.escape(first)}(?!\w)", self.right):
             right = right[0].lower() + right[1:]
         return (left if left == self.left else left.rstrip(".!")) + self.joint + right
 

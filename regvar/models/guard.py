@@ -30,7 +30,7 @@ def _similarities(pairs: Sequence[Pair]) -> dict[Pair, float]:
 
 
 def _unvouched(lost: list[str], added: list[str]) -> list[Pair] | None:
-    """The exchanges of words that no ladder vouches for; None if an opinion was softened, turned or swapped."""
+    """The exchanges of words that no ladder vouches for; None if one is plainly wrong, such as a softening."""
     added, open_questions = list(added), []
     for old in sorted(lost, key=is_graded, reverse=True):
         as_strong = [new for new in added if (gain := rungs_gained(old, new)) is not None and gain >= 0]
@@ -57,7 +57,7 @@ def refusals(pairs: Sequence[Pair], classify: Callable[[list[str]], list[int]]) 
         if not reasons[pair]:
             exchanges = _unvouched(*exchanged(source, output))
             if exchanges is None:
-                reasons[pair] = "opinion"
+                reasons[pair] = "word"
             else:
                 questions[pair] = exchanges
 
