@@ -1,14 +1,15 @@
 """The model that `regvar.load()` and `regvar.train()` return."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import sentencex
 import torch
 from torch import Tensor
 
@@ -17,7 +18,7 @@ from regvar.models.checkpoint import Checkpoint, load_checkpoint
 from regvar.models.language import is_english
 from regvar.models.orthrus import sup_norm
 from regvar.models.rewriter import Request, Rewriter
-from regvar.text import fingerprint
+from regvar.text import fingerprint, sentences
 
 MAX_CHARACTERS = 50_000
 MAX_SENTENCE_CHARACTERS = 1000  # past the decoder's limit in tokens, even with a long link in it
@@ -66,20 +67,17 @@ class Model:
         self.threshold = checkpoint.orthrus.threshold
 
     def analyze(self, texts: Iterable[str]) -> list[Analysis]:
-        texts = _checked(texts)
-        return self._analyses(texts, self.checkpoint.backbone(texts), [1.0] * len(texts))
+        return self._undilated(_checked(texts))
 
     def summaries(self, texts: Sequence[str]) -> Iterator[dict[str, Any]]:
         """`Analysis.summary` for any number of texts, in bounded memory. An unusable one gets nulls and a note."""
         for chunk in _chunks(texts, ANALYSIS_CHUNK):
             analyses = iter(self.analyze([text for text in chunk if not text_problem(text)]))
             for text in chunk:
-                problem = text_problem(text)
-                yield (
-                    dict.fromkeys(SUMMARY) | {"text": text, "note": f"the text {problem}"}
-                    if problem
-                    else next(analyses).summary()
-                )
+                if problem := text_problem(text):
+                    yield dict.fromkeys(SUMMARY) | {"text": text, "note": f"the text {problem}"}
+                else:
+                    yield next(analyses).summary()
 
     def dilate(self, text: str, lams: Iterable[float]) -> list[Analysis]:
         """The analysis of λ·z for each λ. The plain MLP is given λ·x."""
@@ -105,6 +103,9 @@ class Model:
 
     def save(self, folder: str | Path) -> None:
         self.checkpoint.save(Path(folder))
+
+    def _undilated(self, texts: list[str]) -> list[Analysis]:
+        return self._analyses(texts, self.checkpoint.backbone(texts), [1.0] * len(texts))
 
     def _analyses(self, texts: list[str], x: Tensor, lams: list[float]) -> list[Analysis]:
         orthrus, lam = self.checkpoint.orthrus, x.new_tensor(lams)[:, None]
@@ -150,25 +151,18 @@ class Model:
         """A text is rewritten sentence by sentence; a sentence that has no paraphrase stays as it was."""
         if not (isinstance(n, Integral) and 1 <= n <= MAX_OUTPUTS):
             raise RegvarError(f"n must be a whole number from 1 to {MAX_OUTPUTS}: got {n!r}.")
-        pieces = {text: _sentences(text) for text, _ in requests}
+        pieces = {text: sentences(text) for text, _ in requests}
         wanted = [(s.strip(), lam) for text, lam in requests for s in pieces[text] if _rewritable(s)]
         options = self._rewriter.rewrite(wanted, int(n), int(seed))
         drafts = [list(_assembled(pieces[text], lam, options)) for text, lam in requests]
-        involved = list(
-            {t: None for (text, _), found in zip(requests, drafts, strict=True) if found for t in (text, *found)}
-        )
-        analysis = dict(
-            zip(
-                involved,
-                self._analyses(involved, self.checkpoint.backbone(involved), [1.0] * len(involved)),
-                strict=True,
-            )
-        )
+        sources = [text for text, _ in requests]
+        involved = dict.fromkeys(text for text in chain(sources, *drafts) if text.strip())
+        analyses = {analysis.text: analysis for analysis in self._undilated(list(involved))}
         return [
             [
-                Paraphrase(t, lam, analysis[t].label, analysis[t].norm)
-                for t in found
-                if analysis[t].label == analysis[text].label
+                Paraphrase(a.text, lam, a.label, a.norm)
+                for a in map(analyses.__getitem__, found)
+                if a.label == analyses[text].label
             ]
             for (text, lam), found in zip(requests, drafts, strict=True)
         ]
@@ -176,11 +170,6 @@ class Model:
 
 def _chunks(texts: Sequence[str], size: int) -> Iterator[Sequence[str]]:
     return (texts[start : start + size] for start in range(0, len(texts), size))
-
-
-def _sentences(text: str) -> list[str]:
-    """Pieces that join up to `text` again."""
-    return [piece for line in text.splitlines(keepends=True) for piece in sentencex.segment("en", line) or [line]]
 
 
 def _rewritable(sentence: str) -> bool:
@@ -203,7 +192,7 @@ def text_problem(text: object, limit: int = MAX_CHARACTERS) -> str | None:
         return f"is not a string but {type(text).__name__}"
     if len(text) > limit:
         return f"has {len(text):,} characters, past the limit of {limit:,}"
-    if any("\ud800" <= character <= "\udfff" for character in text):
+    if re.search(r"[\ud800-\udfff]", text):
         return "has half of a Unicode surrogate pair"
     return None if text.strip() else "is empty"
 

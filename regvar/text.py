@@ -4,11 +4,18 @@ import re
 import unicodedata
 from difflib import SequenceMatcher
 
+import sentencex
+
 WORD = re.compile(r"\w+(?:['’]\w+)*")
 
 
 def words(text: str) -> list[str]:
     return WORD.findall(text.lower().replace("’", "'"))
+
+
+def sentences(text: str) -> list[str]:
+    """Pieces that join up to `text` again. A line break always ends one."""
+    return [piece for line in text.splitlines(keepends=True) for piece in sentencex.segment("en", line) or [line]]
 
 
 def fingerprint(text: str) -> str:

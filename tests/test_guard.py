@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from regvar.models.guard import refusals
 from regvar.models.protect import protect
-from regvar.text import change, marked
+from regvar.text import change, marked, sentences
 
 
 @pytest.fixture
@@ -85,3 +85,8 @@ def test_marking_changed_words_alters_no_character(source, output):
 
 def test_only_changed_words_are_marked():
     assert [piece for piece, changed in marked("I like it", "I really love it.") if changed] == ["really", "love"]
+
+
+@given(st.text('aB .!?"()\n\r\t🥟') | st.text())
+def test_splitting_into_sentences_loses_no_character(text):
+    assert "".join(sentences(text)) == text
