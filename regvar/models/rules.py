@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import combinations, pairwise, permutations
+from itertools import combinations, dropwhile, pairwise, permutations
 
 import snowballstemmer
 
@@ -137,6 +137,14 @@ class Parsed:
                 heads.append("opinion" if is_graded(head) else stem(head))
         return sorted(heads)
 
+    def hedges(self) -> int:
+        """Intensifiers under a negation, where they weaken: "not very fair" says less than "not fair"."""
+        count = 0
+        for clause in CLAUSE_BREAK.split(self.text):
+            under = dropwhile(lambda word: word not in NEGATIONS, Parsed.of(clause).words)
+            count += sum(word in INTENSIFIERS for word in under)
+        return count
+
     def persons(self) -> set[str]:
         return {person for person, forms in PERSONS.items() if self.count(forms)}
 
@@ -184,6 +192,20 @@ def _roles_swapped(source: Parsed, output: Parsed) -> bool:
     )
 
 
+def _misworded(source: Parsed, output: Parsed) -> bool:
+    """As in "the rooms" for "the room", "the fries is" or "very excellent"."""
+    before = set(pairwise(source.words))
+    nouns = {word for article, word in before if article in ("the", "this", "a", "my", "our")} - set(output.words)
+    if any(f"{noun}s" in output.words or (noun[-1] == "s" and noun[:-1] in output.words) for noun in nouns):
+        return True
+    for a, b in set(pairwise(output.words)) - before:
+        plural = re.search(r"\w\w[^sui]s$", a) or (a, "are") in before or (a, "were") in before
+        ungradable = any(rung > 1 for rung in _ladder_places().get(stem(b), {}).values())
+        if (b in ("is", "was") and plural) or (a == "very" and ungradable):
+            return True
+    return False
+
+
 def broken_rule(source: Parsed, output: Parsed) -> str | None:
     """The first rule that `output` breaks. Whether exchanged words mean the same is for the guard's models."""
     lost, added = exchanged(source, output)
@@ -197,7 +219,7 @@ def broken_rule(source: Parsed, output: Parsed) -> str | None:
         return "claim dropped" if len(lost) > len(added) else "claim added"
     if source.numbers() != output.numbers():
         return "number"
-    if source.negated() != output.negated():
+    if source.negated() != output.negated() or output.hedges() > source.hedges():
         return "negation"
     if persons != source.persons():
         return "person"
@@ -215,4 +237,6 @@ def broken_rule(source: Parsed, output: Parsed) -> str | None:
         return "stutter"
     if output.debris() > source.debris():
         return "punctuation"
+    if _misworded(source, output):
+        return "grammar"
     return None
