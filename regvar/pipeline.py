@@ -64,6 +64,7 @@ class Model:
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.checkpoint = checkpoint
         self.labels = list(checkpoint.orthrus.config.labels)
+        self.is_sentiment = self.labels == ["negative", "positive"]
         self.threshold = checkpoint.orthrus.threshold
 
     def analyze(self, texts: Iterable[str]) -> list[Analysis]:

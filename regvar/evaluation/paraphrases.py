@@ -19,7 +19,7 @@ def paraphrases(
     report = {"covered": share(map(bool, outputs))}
     if not made:
         return report
-    if judged and model.labels == ["negative", "positive"]:
+    if judged and model.is_sentiment:
         before, after = (sentiments(texts) for texts in zip(*pairs, strict=True))
         gold = [label for _, _, label in made]
         report["label_kept"] = share(

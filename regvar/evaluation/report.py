@@ -38,7 +38,7 @@ def _labelled(model: Model, path: Path, text_column: str | None, label_column: s
     table = read_table(path, text_column)
     texts, labels = table.texts(text_column), table.labels(label_column)
     known = {label_key(name): name for name in model.labels}
-    if model.labels == ["negative", "positive"]:
+    if model.is_sentiment:
         known |= {"0": "negative", "1": "positive"}
     rows = [(texts[i], labels[i]) for i in _texts(path, texts) if labels[i]]
     if not rows:

@@ -73,7 +73,7 @@ def _opening(model: Model, examples: Sequence[str]) -> dict[str, Any]:
         raise RegvarError(f"The sphere needs example sentences of at most {MAX_CHARACTERS} characters: found none.")
     texts = [texts[i] for i in np.random.default_rng(0).permutation(len(texts))[:MAX_POINTS]]
     config = model.checkpoint.orthrus.config
-    reviews = config.knows_neutral and model.labels == ["negative", "positive"]
+    reviews = config.knows_neutral and model.is_sentiment
     chips = SENTIMENT_CHIPS if reviews else sorted(texts[:40], key=len)[:5]
     axis = np.geomspace(model.threshold / 100, model.threshold * 1000, 121)
     return {
