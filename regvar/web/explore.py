@@ -1,7 +1,6 @@
 """The Explore page. The server sends everything that any slider position needs; static/ only draws it."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -11,9 +10,9 @@ from regvar.errors import RegvarError
 from regvar.pipeline import GRID, Analysis, Model, text_problem
 from regvar.text import marked
 from regvar.web.api import DECODER, MAX_CHARACTERS, checked, refusing
+from regvar.web.pages import framed, static
 
-STATIC = Path(__file__).parent / "static"
-SCRIPTS = ("dom.js", "server.js", "charts.js", "sphere.js", "explore.js")  # joined into one scope, in this order
+SCRIPTS = ("dom.js", "http.js", "codes.js", "server.js", "charts.js", "sphere.js", "explore.js")
 MAX_POINTS = 2000
 OPENING_LAMBDA = 1.3
 # The slider's stops: the paper's range, 1 to 1.5, has the first half.
@@ -93,12 +92,8 @@ def _opening(model: Model, examples: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def _static(name: str) -> str:
-    return (STATIC / name).read_text("utf-8")
-
-
 def head() -> str:
-    return f"<style>{_static('explore.css')}</style>"
+    return f"<style>{static('base.css', 'explore.css')}</style>"
 
 
 def add_page(model: Model, examples: Sequence[str]) -> None:
@@ -112,8 +107,8 @@ def add_page(model: Model, examples: Sequence[str]) -> None:
 
     # No visitor's text goes through the template: the scripts write it with textContent.
     gr.HTML(
-        html_template=_static("explore.html"),
-        js_on_load="\n".join(map(_static, SCRIPTS)),
+        html_template=framed(static("explore.html"), "Explore"),
+        js_on_load=static(*SCRIPTS),
         apply_default_css=False,
         opening=_opening(model, examples),
     )

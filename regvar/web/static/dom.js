@@ -1,6 +1,5 @@
-// What every script shares: the opening data, and ways to build and format. Text only ever becomes text nodes.
+// What every page shares: ways to build it. Text only ever becomes text nodes.
 
-const opening = JSON.parse(JSON.stringify(props.opening)); // a plain copy: props are slow, reactive proxies
 const $ = (id) => element.querySelector(`#${id}`);
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 
@@ -20,10 +19,21 @@ function button(text, onClick) {
   return node;
 }
 
-const PALETTE_SIZE = 7;
-const colourName = (label) => `--label-${opening.labels.indexOf(label) % PALETTE_SIZE}`;
-const tint = (label) => `--tint: var(${label === null ? "--muted" : colourName(label)})`;
+const markedWords = (pieces) => pieces.map(([piece, changed]) => (changed ? html("mark", {}, piece) : piece));
 
-const formatNorm = (norm) => norm.toLocaleString("en", { maximumFractionDigits: norm < 10 ? 1 : 0 });
-const formatShare = (share) => `${clamp(Math.round(100 * share), 1, 99)}%`;
-const region = (point) => (point.extreme ? "extreme" : "bulk");
+// Cells are strings or nodes.
+function table(header, rows, attributes = {}) {
+  const head = html("tr", {}, ...header.map((name) => html("th", { scope: "col" }, name)));
+  const body = rows.map((row) => html("tr", {}, ...row.map((cell) => html("td", {}, cell))));
+  return html("div", { class: "scroll", tabindex: 0 }, html("table", attributes, html("thead", {}, head), html("tbody", {}, ...body)));
+}
+
+async function copy(text, node) {
+  const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
+  if (!copied) return window.prompt("Copy this", text); // an embedded or plain-http page has no clipboard
+  node.dataset.name ??= node.textContent;
+  node.textContent = "Copied";
+  setTimeout(() => (node.textContent = node.dataset.name), 1500);
+}
+
+$("theme").addEventListener("click", () => document.body.classList.toggle("dark"));

@@ -51,7 +51,7 @@ function holdingCaption(reading, lam) {
 }
 
 function paraphraseItem(paraphrase) {
-  const words = paraphrase.pieces.map(([piece, changed]) => (changed ? html("mark", {}, piece) : piece));
+  const words = markedWords(paraphrase.pieces);
   const label = state.reading.note ? null : html("b", { style: tint(paraphrase.label) }, paraphrase.label);
   const facts = html("small", {}, label, `norm ${formatNorm(paraphrase.norm)} · ${region(paraphrase)}`);
   return html("li", { class: "paraphrase" }, html("span", { class: "text", dir: "auto" }, ...words), facts);
@@ -149,6 +149,8 @@ function followLink() {
 
 function addFixedParts() {
   const { stops, labels } = opening;
+  $("tools").before($("tagline"));
+  $("tools").prepend($("open-how"), $("copy-link"));
   $("lambda").max = stops.length - 1;
   $("ticks").append(...[1, ...opening.grid].map((lam) => html("span", { style: `left: ${(100 * stops.indexOf(lam)) / (stops.length - 1)}%` }, `${lam}`)));
   $("chips").append(...opening.chips.map((sentence) => button(sentence, () => load(sentence))));
@@ -170,14 +172,6 @@ function addFixedParts() {
   choose("linear");
 }
 
-async function copyLink() {
-  rememberInLink();
-  const copied = await navigator.clipboard?.writeText(location.href).then(() => true, () => false);
-  if (!copied) return window.prompt("Copy this link", location.href); // an embedded or plain-http page has no clipboard
-  $("copy-link").textContent = "Copied";
-  setTimeout(() => ($("copy-link").textContent = "Copy link"), 1500);
-}
-
 let linkTimer;
 $("explore").addEventListener("input", () => {
   clearTimeout(linkTimer);
@@ -186,8 +180,7 @@ $("explore").addEventListener("input", () => {
 $("sentence").addEventListener("input", () => sentenceChanged(true));
 $("lambda").addEventListener("input", showDilation);
 $("find").addEventListener("click", sphere.turnToVisitor);
-$("copy-link").addEventListener("click", copyLink);
-$("theme").addEventListener("click", () => document.body.classList.toggle("dark"));
+$("copy-link").addEventListener("click", () => (rememberInLink(), copy(location.href, $("copy-link"))));
 $("open-how").addEventListener("click", () => $("how").showModal());
 $("how").addEventListener("click", (event) => event.target === $("how") && $("how").close());
 window.addEventListener("hashchange", followLink);

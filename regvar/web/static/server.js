@@ -1,21 +1,8 @@
 // The page's two calls to the server.
 
 const API = `${(window.gradio_config?.root ?? location.origin).replace(/\/$/, "")}/gradio_api`;
-const BUSY = "The server is busy. Try again in a moment.";
-const UNREACHABLE = "The server cannot be reached. Try again in a moment.";
 
-class Refusal extends Error {}
-
-async function post(path, sentence) {
-  const response = await fetch(`${API}/${path}`, {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify({ data: [sentence] }),
-  });
-  const body = await response.json();
-  if (!response.ok) throw new Refusal(body.error ?? BUSY);
-  return body;
-}
+const post = (path, sentence) => call(`${API}/${path}`, { body: { data: [sentence] } });
 
 async function fetchReading(sentence) {
   return (await post("run/read", sentence)).data[0];
@@ -23,14 +10,14 @@ async function fetchReading(sentence) {
 
 async function fetchParaphrases(sentence) {
   const { event_id } = await post("call/sweep", sentence); // waits its turn in the queue
-  const events = await (await fetch(`${API}/call/sweep/${event_id}`)).text();
+  const events = await (await request(`${API}/call/sweep/${event_id}`)).text();
   const result = events.match(/(?:^|\n)event: complete\ndata: ([^\n]*)/);
   if (!result) throw new Refusal(BUSY);
   return JSON.parse(result[1])[0];
 }
 
 // Keeps one request in flight, and only the newest waiting. A reply to an earlier question is dropped.
-function latestOnly(request, onReply, onFailure) {
+function latestOnly(send, onReply, onFailure) {
   let wanted = null;
   let running = false;
   let timer;
@@ -40,7 +27,7 @@ function latestOnly(request, onReply, onFailure) {
     running = true;
     while (wanted?.due) {
       const asked = wanted;
-      const [handle, value] = await request(asked.sentence).then(
+      const [handle, value] = await send(asked.sentence).then(
         (reply) => [onReply, reply],
         (error) => [onFailure, error instanceof Refusal ? error.message : UNREACHABLE],
       );
