@@ -10,9 +10,12 @@ from typing import TYPE_CHECKING, Any
 from regvar.errors import RegvarError
 
 if TYPE_CHECKING:
-    from regvar.pipeline import Model
+    import pandas as pd
 
-__all__ = ["RegvarError", "load", "train"]
+    from regvar.pipeline import Model
+    from regvar.report import Report
+
+__all__ = ["RegvarError", "augment", "load", "train"]
 
 
 def load(checkpoint: str | Path | None = None) -> "Model":
@@ -46,3 +49,35 @@ def train(
     texts, labels = (["" if pd.isna(cell) else str(cell) for cell in column] for column in (texts, labels))
     rows = Labelled(list(texts), list(labels))
     return Model(train_orthrus(rows, RECIPES[recipe].adjusted(backbone, epochs, kappa=kappa, seed=seed), Run()))
+
+
+def augment(
+    frame: "pd.DataFrame",
+    n: int = 4,
+    lam: float | tuple[float, float] = 1.3,
+    seed: int = 0,
+    *,
+    text_column: str | None = None,
+    label_column: str | None = None,
+    unlabelled: bool = False,
+    extremes_only: bool = False,
+    balance: bool = False,
+    model: "Model | None" = None,
+) -> "tuple[pd.DataFrame, Report]":
+    """The table with up to `n` paraphrases of each row after it, and a report. `lam` may be a range to draw from."""
+    import pandas as pd
+
+    from regvar.augmentation import Plan, augment_table, extended
+    from regvar.data.table import Columns, Table
+    from regvar.training.loop import Run
+
+    if not isinstance(frame, pd.DataFrame) or frame.empty:
+        raise RegvarError("Pass a pandas DataFrame with at least one row.")
+    low, high = lam if isinstance(lam, tuple | list) and len(lam) == 2 else (lam, None)
+    plan = Plan(n, low, high, seed, extremes_only, balance)
+    table, columns = Table("the table", frame), Columns(text_column, label_column, unlabelled=unlabelled)
+    try:
+        new, report = augment_table(table, columns, model or load(), plan, Run())
+    except RegvarError as error:
+        raise error.reworded(lambda option: f"pass {option.replace('-', '_')}") from None
+    return extended(table, columns, new), report

@@ -1,9 +1,11 @@
 """Where the shipped files are, and how regvar writes its own."""
 
 import hashlib
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, Self
 
 
 def bundled(name: str) -> Path:
@@ -30,3 +32,40 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+class Journal:
+    """A job's results, a line each, for a rerun of the same job to recall in order. With no path it keeps nothing."""
+
+    def __init__(self, path: Path | None, job: str) -> None:
+        self.file, self.heading = None, f"{job}\n".encode()
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self.file = path.open("ab+")
+
+    def __enter__(self) -> Self:
+        if self.file:
+            self.file.seek(0)
+            if self.file.readline() != self.heading:
+                self.file.truncate(0)
+                self.file.write(self.heading)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.file:
+            self.file.close()
+
+    def recall(self) -> Any:
+        """The next result, or None when there are no more."""
+        if not self.file:
+            return None
+        start, line = self.file.tell(), self.file.readline()
+        if line.endswith(b"\n"):
+            return json.loads(line)
+        self.file.truncate(start)  # a kill can leave half a line
+        return None
+
+    def record(self, result: Any) -> None:
+        if self.file:
+            self.file.write(json.dumps(result).encode() + b"\n")
+            self.file.flush()

@@ -1,33 +1,38 @@
 """The model that `regvar.load()` and `regvar.train()` return."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache
 from itertools import chain
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
 from regvar.errors import RegvarError
 from regvar.models.checkpoint import Checkpoint, load_checkpoint
+from regvar.models.drafting import Drafter, Request
 from regvar.models.language import is_english
 from regvar.models.orthrus import sup_norm
-from regvar.models.rewriter import Request, Rewriter
-from regvar.text import fingerprint, sentences
+from regvar.models.passages import Passage
+from regvar.models.rewriter import Rewriter
 
 MAX_CHARACTERS = 50_000
-MAX_SENTENCE_CHARACTERS = 1000  # past the decoder's limit in tokens, even with a long link in it
 MAX_LAMBDA = 20
 MAX_OUTPUTS = 20
 GRID = (1.1, 1.3, 1.5, 3.0, 8.0, 20.0)
+SWEEP_OUTPUTS = 3
 NEUTRAL, NOT_ENGLISH = "no clear sentiment", "not English"
 SUMMARY = ("text", "norm", "extreme", "label", "probability")
-ANALYSIS_CHUNK, PARAPHRASE_CHUNK = 2048, 256  # texts at a time, which bounds memory
+ANALYSIS_CHUNK = 2048  # texts at a time, which bounds memory
+REWRITE_CHARACTERS = 6000  # likewise
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +73,8 @@ class Model:
         self.threshold = checkpoint.orthrus.threshold
 
     def analyze(self, texts: Iterable[str]) -> list[Analysis]:
-        return self._undilated(_checked(texts))
+        texts = _checked(texts)
+        return self._analyses(texts, self.checkpoint.backbone(texts), [1.0] * len(texts))
 
     def summaries(self, texts: Sequence[str]) -> Iterator[dict[str, Any]]:
         """`Analysis.summary` for any number of texts, in bounded memory. An unusable one gets nulls and a note."""
@@ -80,22 +86,65 @@ class Model:
                 else:
                     yield next(analyses).summary()
 
+    def codes(self, texts: Iterable[str], progress: Callable[[int], None] | None = None) -> pd.DataFrame:
+        """For each text: row (from 1), text, label, region, norm, and z as z0, z1, ... An unusable one gets blanks."""
+        texts = [texts] if isinstance(texts, str) else list(texts)
+        usable = [i for i, text in enumerate(texts) if not text_problem(text)]
+        z = np.full((len(texts), self.checkpoint.orthrus.config.dim), np.nan)
+        facts: list[tuple[Any, ...]] = [(None, None, np.nan)] * len(texts)
+        for rows in _chunks(usable, ANALYSIS_CHUNK):
+            for i, a in zip(rows, self.analyze([texts[i] for i in rows]), strict=True):
+                z[i], facts[i] = a.z, (a.label, "extreme" if a.extreme else "bulk", a.norm)
+            if progress:
+                progress(rows[-1] + 1)
+        frame = pd.DataFrame(facts, columns=["label", "region", "norm"]).join(pd.DataFrame(z).add_prefix("z"))
+        return pd.DataFrame({"row": range(1, len(texts) + 1), "text": texts}).join(frame)
+
     def dilate(self, text: str, lams: Iterable[float]) -> list[Analysis]:
         """The analysis of λ·z for each λ. The plain MLP is given λ·x."""
-        lams = [_checked_lambda(lam) for lam in lams]
+        lams = [checked_lambda(lam) for lam in lams]
         x = self.checkpoint.backbone(_checked([text]))
         return self._analyses([text] * len(lams), x.expand(len(lams), -1), lams)
 
     def paraphrase(self, texts: Iterable[str], lam: float = 1.3, n: int = 1, seed: int = 0) -> list[list[Paraphrase]]:
         """For each text, at most `n` paraphrases that passed the guard, best first."""
-        lam = _checked_lambda(lam)
-        chunks = _chunks(_checked(texts, blanks=True), PARAPHRASE_CHUNK)
-        return [found for chunk in chunks for found in self._paraphrases([(text, lam) for text in chunk], n, seed)]
+        lam, n = checked_lambda(lam), checked_count(n)
+        requests = [(text, lam) for text in _checked(texts, blanks=True)]
+        return [
+            [Paraphrase(a.text, lam, a.label, a.norm) for a in found]
+            for chunk in batches(requests, [len(text) for text, _ in requests])
+            for found in self.rewrite(chunk, n, seed)
+        ]
 
-    def sweep(self, text: str, n: int = 3, seed: int = 0) -> dict[float, list[Paraphrase]]:
+    def sweep(self, text: str, n: int = SWEEP_OUTPUTS, seed: int = 0) -> dict[float, list[Paraphrase]]:
         """Paraphrases for each λ of the page's grid."""
         _checked([text], blanks=True)
-        return dict(zip(GRID, self._paraphrases([(text, lam) for lam in GRID], n, seed), strict=True))
+        outputs = zip(GRID, self.rewrite([(text, lam) for lam in GRID], checked_count(n), seed), strict=True)
+        return {lam: [Paraphrase(a.text, lam, a.label, a.norm) for a in found] for lam, found in outputs}
+
+    def rewrite(
+        self, requests: Sequence[Request], n: int, seed: int, drafter: Drafter | None = None
+    ) -> list[list[Analysis]]:
+        """Behind `paraphrase` and `sweep`: for each checked text and λ, the analyses of its paraphrases.
+
+        Models that borrow one decoder may share a `drafter`, and so its work.
+        """
+        drafter = drafter or self.drafter()
+        passages = {text: Passage.of(text) for text in {text for text, _ in requests}}
+        wanted = [[(sentence, lam) for sentence in passages[text].sentences()] for text, lam in requests]
+        options = Rewriter(drafter, self.checkpoint, not self.is_sentiment).rewrite(list(chain(*wanted)), n, int(seed))
+        drafts = [
+            (text, list(passages[text].assembled([options[request] for request in parts])))
+            for (text, _), parts in zip(requests, wanted, strict=True)
+        ]
+        texts = list({text: None for source, found in drafts if found for text in (source, *found)})
+        x = drafter.vectors(self.checkpoint.backbone, texts)
+        of = dict(zip(texts, self._analyses(texts, x, [1.0] * len(texts)), strict=True))
+        return [[of[text] for text in found if of[text].label == of[source].label] for source, found in drafts]
+
+    def drafter(self) -> Drafter:
+        """Without a decoder of its own, a model borrows the shipped one and guards it with its own classifier."""
+        return Drafter(self.checkpoint if self.checkpoint.hydra else _shipped())
 
     def place(self, analyses: Sequence[Analysis]) -> dict[str, np.ndarray]:
         """The angles as unit vectors in three dimensions, (len(analyses), 3), under each of the sphere's maps."""
@@ -104,9 +153,6 @@ class Model:
 
     def save(self, folder: str | Path) -> None:
         self.checkpoint.save(Path(folder))
-
-    def _undilated(self, texts: list[str]) -> list[Analysis]:
-        return self._analyses(texts, self.checkpoint.backbone(texts), [1.0] * len(texts))
 
     def _analyses(self, texts: list[str], x: Tensor, lams: list[float]) -> list[Analysis]:
         orthrus, lam = self.checkpoint.orthrus, x.new_tensor(lams)[:, None]
@@ -141,50 +187,28 @@ class Model:
             )
         return analyses
 
-    @cached_property
-    def _rewriter(self) -> Rewriter:
-        """Without a decoder of its own, a model borrows the shipped one and guards it with its own classifier."""
-        writer = self.checkpoint if self.checkpoint.hydra else load_checkpoint()
-        assert writer.hydra
-        return Rewriter(writer.hydra, writer, self.checkpoint)
 
-    def _paraphrases(self, requests: list[Request], n: int, seed: int) -> list[list[Paraphrase]]:
-        """A text is rewritten sentence by sentence; a sentence that has no paraphrase stays as it was."""
-        if not (isinstance(n, Integral) and 1 <= n <= MAX_OUTPUTS):
-            raise RegvarError(f"n must be a whole number from 1 to {MAX_OUTPUTS}: got {n!r}.")
-        pieces = {text: sentences(text) for text, _ in requests}
-        wanted = [(s.strip(), lam) for text, lam in requests for s in pieces[text] if _rewritable(s)]
-        options = self._rewriter.rewrite(wanted, int(n), int(seed))
-        drafts = [list(_assembled(pieces[text], lam, options)) for text, lam in requests]
-        sources = [text for text, _ in requests]
-        involved = dict.fromkeys(text for text in chain(sources, *drafts) if text.strip())
-        analyses = {analysis.text: analysis for analysis in self._undilated(list(involved))}
-        return [
-            [
-                Paraphrase(a.text, lam, a.label, a.norm)
-                for a in map(analyses.__getitem__, found)
-                if a.label == analyses[text].label
-            ]
-            for (text, lam), found in zip(requests, drafts, strict=True)
-        ]
+@cache
+def _shipped() -> Checkpoint:
+    return load_checkpoint()
 
 
-def _chunks(texts: Sequence[str], size: int) -> Iterator[Sequence[str]]:
-    return (texts[start : start + size] for start in range(0, len(texts), size))
+def _chunks(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def _rewritable(sentence: str) -> bool:
-    return len(sentence) <= MAX_SENTENCE_CHARACTERS and any(map(str.isalpha, sentence)) and is_english(sentence)
-
-
-def _assembled(pieces: list[str], lam: float, options: dict[Request, list[str]]) -> Iterator[str]:
-    choices = [options.get((piece.strip(), lam), []) for piece in pieces]
-    seen = {fingerprint("".join(pieces))}
-    for k in range(max(map(len, choices), default=0)):
-        parts = [p.replace(p.strip(), c[k % len(c)], 1) if c else p for p, c in zip(pieces, choices, strict=True)]
-        if fingerprint(text := "".join(parts).strip()) not in seen:
-            seen.add(fingerprint(text))
-            yield text
+def batches(items: Sequence[Item], lengths: Sequence[int]) -> Iterator[list[Item]]:
+    """The items in order, as many at a time as are worth rewriting together. `lengths` are in characters."""
+    batch: list[Item] = []
+    size = 0
+    for item, length in zip(items, lengths, strict=True):
+        batch.append(item)
+        size += max(length, 40)
+        if size >= REWRITE_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def text_problem(text: object, limit: int = MAX_CHARACTERS) -> str | None:
@@ -192,7 +216,7 @@ def text_problem(text: object, limit: int = MAX_CHARACTERS) -> str | None:
     if not isinstance(text, str):
         return f"is not a string but {type(text).__name__}"
     if len(text) > limit:
-        return f"has {len(text):,} characters, past the limit of {limit:,}"
+        return f"is past the limit of {limit:,} characters"
     if re.search(r"[\ud800-\udfff]", text):
         return "has half of a Unicode surrogate pair"
     return None if text.strip() else "is empty"
@@ -206,7 +230,13 @@ def _checked(texts: Iterable[str], blanks: bool = False) -> list[str]:
     return texts
 
 
-def _checked_lambda(lam: float) -> float:
+def checked_lambda(lam: float) -> float:
     if not (isinstance(lam, Real) and 1 <= float(lam) <= MAX_LAMBDA):
         raise RegvarError(f"λ must be a number from 1 to {MAX_LAMBDA}: got {lam!r}.")
     return float(lam)
+
+
+def checked_count(n: int) -> int:
+    if not (isinstance(n, Integral) and 1 <= n <= MAX_OUTPUTS):
+        raise RegvarError(f"n must be a whole number from 1 to {MAX_OUTPUTS}: got {n!r}.")
+    return int(n)

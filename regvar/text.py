@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 
 import sentencex
@@ -24,9 +26,17 @@ def fingerprint(text: str) -> str:
 
 
 def label_key(label: str) -> str:
-    """Equal for labels that differ only in case, spacing, Unicode form, or as 1 does from 1.0."""
+    """Equal for labels that differ only in case, spacing, Unicode form, or as 1 does from 1.0 and 1e+00."""
     key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-    return re.sub(r"^(-?\d+)\.0$", r"\1", key)
+    return f"{float(key):.15g}" if re.fullmatch(r"-?\d{1,15}\.0+|-?\d(\.\d+)?e[+-]0\d", key) else key
+
+
+def spellings(labels: Iterable[str]) -> dict[str, str]:
+    """For each label's key, in order, its most common spelling. A blank is no label."""
+    counts, found = Counter(map(str.strip, labels)), {}
+    for label in sorted(counts, key=lambda label: (counts[label], label)):
+        found[label_key(label)] = label
+    return {key: found[key] for key in sorted(found) if key}
 
 
 def change(source: str, output: str) -> float:

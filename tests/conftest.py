@@ -11,15 +11,17 @@ from pathlib import Path
 import pytest
 import torch
 from hypothesis import settings
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from transformers import AutoTokenizer, BertConfig, BertModel
 
 import regvar
+from regvar.cli import main
 from regvar.data.table import read_table
 from regvar.files import EXAMPLES
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
+expect.set_options(timeout=60_000)
 
 ROOT = Path(__file__).parent.parent
 
@@ -87,3 +89,38 @@ def server():
 def browser():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-3d-apis"])
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Opens the page as a new visitor, without WebGL. A script error or a request to another host fails the test."""
+    contexts, faults = [], []
+
+    def open_page(url=server, **options):
+        contexts.append(browser.new_context(**{"viewport": {"width": 1440, "height": 900}} | options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.route(
+            lambda address: not address.startswith(("http://127.0.0.1", "blob:")),
+            lambda route: (faults.append(route.request.url), route.abort()),
+        )
+        page.goto(url)
+        expect(page.locator("#verdict:not(:empty), #data, #regvar > .error").first).to_be_visible()
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a command in this process. Returns its exit code, or its error, and what it printed."""
+
+    def command(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return stop.value.code, capsys.readouterr().out
+
+    return command

@@ -33,7 +33,6 @@ def test_paraphrase_returns_the_librarys_paraphrases(client, model):
         ("/analyze", [7], "not a string"),
         ("/paraphrase", ["a" * 501], "limit of 500"),
         ("/paraphrase", ["Good.", 21], "from 1 to 20"),
-        ("/sweep", ["a" * 501], "limit of 500"),
     ],
 )
 def test_the_server_refuses_bad_input_and_names_the_limit(client, endpoint, arguments, cause):

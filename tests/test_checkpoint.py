@@ -24,9 +24,12 @@ def edit_config(folder, change):
     (folder / "config.json").write_text(json.dumps(config))
 
 
-def test_saving_a_loaded_model_loses_nothing(model, tmp_path):
+def test_the_shipped_checkpoint_opens_from_format_1_and_saving_it_loses_nothing(model, tmp_path):
     model.save(tmp_path)
-    for file in tmp_path.iterdir():
+    shipped, saved = (json.loads((folder / "config.json").read_text()) for folder in (bundled("checkpoints"), tmp_path))
+    assert shipped["regvar_format"] == 1
+    assert saved == shipped | {"regvar_format": 2, "orthrus": shipped["orthrus"] | {"head_layers": 2}}
+    for file in tmp_path.glob("*.safetensors"):
         assert file.read_bytes() == bundled(f"checkpoints/{file.name}").read_bytes()
     assert len(list(tmp_path.iterdir())) == 4
 

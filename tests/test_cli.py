@@ -1,23 +1,11 @@
 import json
 
 import pandas as pd
-import pytest
 from test_table import INPUTS
 
 import regvar
-from regvar.cli import main
 from regvar.data.sentiment import KOTZIAS
 from regvar.files import sha256
-
-
-@pytest.fixture
-def run(capsys):
-    def command(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main([str(argument) for argument in arguments])
-        return stop.value.code, capsys.readouterr().out
-
-    return command
 
 
 def test_analyze_prints_one_json_line_for_each_row(run):

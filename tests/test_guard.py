@@ -2,17 +2,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from regvar.models.backbone import Vectors
 from regvar.models.guard import refusals
+from regvar.models.passages import Passage
 from regvar.models.protect import protect
 from regvar.text import change, marked, sentences
 
 
 @pytest.fixture
-def refusal(model):
-    def classify(texts):
-        return [model.labels.index(analysis.label) for analysis in model.analyze(texts)]
-
-    return lambda source, output: refusals([(source, output)], classify)[0]
+def refusal():
+    return lambda source, output: refusals([(source, output)], Vectors())[0]
 
 
 @pytest.mark.parametrize(
@@ -24,6 +23,7 @@ def refusal(model):
         ("The staff were friendly and the room was clean.", "Clean room and friendly staff."),
         ("I don't think $4.50 is fair.", "I do not think that $4.50 is fair."),
         ("Loved the soup!", "I loved the soup!"),
+        ("how do i close the account", "How do I close this account?"),
     ],
 )
 def test_a_true_paraphrase_passes(refusal, source, output):
@@ -57,6 +57,18 @@ def test_a_true_paraphrase_passes(refusal, source, output):
         ("The room was dirty.", "The rooms were dirty.", "grammar"),
         ("Great fries.", "The fries is great.", "grammar"),
         ("Great fries.", "Very great fries.", "grammar"),
+        ("Which key do I press?", "Do I press the key?", "question"),
+        ("where is the parcel", "Where is this parcel.", "question"),
+        ("You deliver on Sundays.", "You will deliver on Sundays.", "tense"),
+        ("I have to get a cable.", "I have a cable.", "tense"),
+        ("Send me the invoice.", "Send me my invoice.", "person"),
+        ("It came from the shop.", "It came to the shop.", "roles"),
+        ("The room was dirty.", "The room was a little dirty.", "filler"),
+        ("Cancel a booking.", "Cancel an booking.", "grammar"),
+        ("The link does not work.", "The link do not work.", "grammar"),
+        ("It's always worked.", "It is always worked.", "grammar"),
+        ("Put it on the bill.", "Put it on bill.", "grammar"),
+        ("What is this fee for?", "What is this fee?", "grammar"),
         ("The fries were amazing.", "The fries were okay.", "word"),
         ("The room was clean.", "The room was comfortable.", "word"),
         ("The pizza was great.", "The hotel was great.", "meaning"),
@@ -66,13 +78,40 @@ def test_a_fault_is_refused_for_its_reason(refusal, source, output, reason):
     assert refusal(source, output) == reason
 
 
-def test_the_classifier_has_the_last_word():
-    pair = ("The soup was good.", "Good soup.")
-    assert refusals([pair], lambda texts: [len(text) for text in texts]) == ["label"]
+@pytest.mark.parametrize(
+    ("text", "rewritable"),
+    [
+        ("Hi team,\nThe lamp broke. Can you help?\n\nKind regards,\nZoë Okafor\nWe love good light.", 2),
+        ("Dear Sir or Madam, the lamp broke. Thanks, Li Wei", 1),
+        ("The lamp broke.\n--\nLi Wei, Head of Great Things", 1),
+        ("Order: 10442\nThe lamp broke.\n> You wrote this line.\nSent from my phone", 1),
+        ("The lamp that I ordered in the middle of last week has still not\narrived at my home.", 0),
+        ("Thanks for nothing. The best lamp broke - twice.", 2),
+    ],
+)
+def test_greetings_signatures_fields_and_broken_lines_are_left_alone(text, rewritable):
+    assert len(Passage.of(text).sentences()) == rewritable
+
+
+@given(st.lists(st.sampled_from(["Hi Al,", "\n", " ", "Good.", "Thanks", "--", "Bo", "it broke", "!"])).map("".join))
+def test_a_passage_loses_no_character(text):
+    assert "".join(Passage.of(text).pieces) == text
 
 
 @pytest.mark.parametrize(
-    "kept", ["小笼包 🥟", "https://example.com/a?b=1", "jo@example.com", "AB-1042", '"fresh" fish', "<b>", "#fail"]
+    "kept",
+    [
+        "小笼包 🥟",
+        "https://example.com/a?b=1",
+        "jo@example.com",
+        "AB-1042",
+        '"fresh" fish',
+        "<b>",
+        "#fail",
+        "112-4471-09",
+        "a1b2c3",
+        "example.org/help",
+    ],
 )
 def test_what_the_decoder_would_mangle_is_hidden_and_restored(kept):
     protected = protect(f"I loved the {kept} here.", str.isascii)

@@ -2,31 +2,6 @@ import pytest
 from conftest import serving
 from playwright.sync_api import expect
 
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-def visit(browser, server):
-    """Opens the page as a new visitor, without WebGL. A script error or a request to another host fails the test."""
-    contexts, faults = [], []
-
-    def open_page(url=server, **options):
-        contexts.append(browser.new_context(**{"viewport": {"width": 1440, "height": 900}} | options))
-        page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.route(
-            lambda address: not address.startswith("http://127.0.0.1"),
-            lambda route: (faults.append(route.request.url), route.abort()),
-        )
-        page.goto(url)
-        expect(page.locator("#verdict")).not_to_be_empty()
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert not faults
-
 
 def paraphrases(page):
     return page.locator("#paraphrases .text")
@@ -78,7 +53,7 @@ def test_a_visitor_types_slides_clicks_a_point_and_reads_a_paraphrase(visit, mod
     assert requests == []
 
     clicked, x, y = find_dot(page)
-    with page.expect_response(lambda response: "/call/sweep/" in response.url):
+    with page.expect_response(lambda response: "/explore/sweep" in response.url):
         page.mouse.click(x, y)
     expect(page.locator("#sentence")).to_have_value(clicked)
     expect(page.locator("#verdict .label")).to_have_text(model.analyze([clicked])[0].label)
@@ -119,11 +94,11 @@ def test_markup_and_emoji_stay_text_and_a_link_reopens_them(visit):
 
 def test_a_late_reply_to_an_earlier_sentence_is_dropped(visit):
     page, held = visit(), []
-    page.route("**/run/read", lambda route: held.append(route))
-    with page.expect_request("**/run/read"):
+    page.route("**/explore/read", lambda route: held.append(route))
+    with page.expect_request("**/explore/read"):
         page.locator("#sentence").fill("This is terrible.")
     page.locator("#sentence").fill("This is wonderful.")
-    with page.expect_request("**/run/read"):
+    with page.expect_request("**/explore/read"):
         held[0].continue_()
     expect(page.locator("#verdict .label")).to_have_text("positive")  # still the opening example's
     page.unroute_all(behavior="ignoreErrors")

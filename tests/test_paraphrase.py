@@ -5,7 +5,11 @@ import numpy as np
 import pytest
 import torch
 
+import regvar
 from regvar import RegvarError
+from regvar.models.backbone import pad
+from regvar.models.hydra import Hydra
+from regvar.models.stepping import Steps
 from regvar.text import change, fingerprint, words
 
 
@@ -72,9 +76,24 @@ def test_prices_names_and_other_scripts_survive(model, source, kept):
         assert not any(debris in output for debris in ("<unk>", "extra_id", " ' ", "4 . 50"))
 
 
-def test_the_decoder_also_writes_in_bfloat16(model, monkeypatch):
+def test_stepping_gives_the_states_that_the_decoder_was_trained_on(model):
+    frozen = model.checkpoint.hydra
+    plain = Hydra(frozen.config, frozen.adapter)
+    ids, mask = pad(plain.tokenize(["Good soup.", "The room was rather dirty."]), 0)
+    written, condition = torch.tensor([[0, 37, 562], [0, 37, 5759], [0, 1804, 5759]]), torch.ones(3, 512)
+    request, beam = torch.tensor([1, 1, 0]), torch.tensor([0, 1, 0])
+    with torch.no_grad():
+        expected = plain.states(written, condition, plain.read(ids, mask)[request], mask[request])[:, -1]
+        step = Steps(frozen.decoder, frozen.read(ids, mask), mask, torch.arange(2), beams=2, steps=3)
+        for i, (rows, parents) in enumerate([([0, 2], [0, 1]), ([0, 2], [0, 1]), ([0, 1, 2], [0, 0, 1])]):
+            inputs = frozen.inputs(written[rows, i], condition[rows])
+            states = step(inputs, torch.tensor(parents), request[rows], beam[rows])
+    assert torch.cosine_similarity(states, expected).min() > 0.9999
+
+
+def test_the_decoder_also_writes_in_bfloat16(monkeypatch):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: True)
-    ((paraphrase,),) = model.paraphrase(["Great fries."])
+    ((paraphrase,),) = regvar.load().paraphrase(["Great fries."])
     assert "fries" in words(paraphrase.text)
 
 

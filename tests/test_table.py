@@ -2,13 +2,15 @@ import csv
 import lzma
 from pathlib import Path
 
+import openpyxl
+import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from regvar import RegvarError
-from regvar.data import table
-from regvar.data.table import read_table
+from regvar.data.table import Columns, read_table
+from regvar.data.writer import WRITERS, write_table
 from regvar.text import label_key
 
 INPUTS = Path(__file__).parent / "inputs"
@@ -68,11 +70,89 @@ def test_no_row_is_lost_to_a_guess_about_the_header(read, name, content):
     assert read(content, name).texts() == ["Good soup.", "Feedback, sadly, was ignored.", "Bad bread."]
 
 
-def test_an_unknown_column_is_asked_for_and_can_be_named(read):
-    content = "Export,\nbody,stars\nGood soup.,5\nBad bread.,1\n"
-    with pytest.raises(RegvarError, match='found "body", "stars". Pass --text-column'):
-        read(content.removeprefix("Export,\n")).texts()
-    assert read(content, text_column="BODY").texts("BODY") == ["Good soup.", "Bad bread."]
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Export,\nbody,stars\nGood soup.,5\nBad bread.,1\nFine wine.,5\n",
+        "sep=;\ntext;label\nGood soup.;5\nBad bread.;1\nFine wine.;5\n",
+        "id~text~label\n1~Good soup.~5\n2~Bad bread.~1\n3~Fine wine.~5\n",
+        "7,Good soup.,5\n8,Bad bread.,1\n9,Fine wine.,5\n",
+        "text,label\rGood soup.,5\rBad bread.,1\rFine wine.,5\rTotal,11\r",
+    ],
+    ids=["unusual names", "declared separator", "unusual separator", "no header", "totals"],
+)
+def test_the_text_and_label_columns_are_found(read, content):
+    found = read(content)
+    assert (found.texts(), found.labels()) == (["Good soup.", "Bad bread.", "Fine wine."], ["5", "1", "5"])
+
+
+@pytest.mark.parametrize(
+    ("content", "question"),
+    [
+        ("title,body\nA soup,Good soup.\nA loaf,Bad bread.\n", 'text column of file.csv: "title", "body"'),
+        ("text,intent,sentiment\nGood soup.,a,b\n", 'label column of file.csv: "sentiment", "intent"'),
+        ("text,team,tier\nGood soup.,a,b\nBad bread.,a,b\n", 'label column of file.csv: "team", "tier"'),
+        ("text,topic\nGood soup.,soup\nBad bread.,bread\n", 'No label column .* found "text", "topic"'),
+        ("where is my parcel,parcel\nit broke in two,damage\n", 'No text column .* found "where is my parcel"'),
+    ],
+)
+def test_where_columns_cannot_be_told_it_lists_them_and_asks(read, content, question):
+    with pytest.raises(RegvarError, match=question):
+        read(content).positions(Columns())
+
+
+def test_a_column_can_be_named_in_any_case_and_ids_are_no_labels(read):
+    assert read("title,body\nA soup,Good soup.\n", text_column="BODY").texts("BODY") == ["Good soup."]
+    assert read("id,text\nA-1,Good soup.\nA-2,Bad bread.\n").positions(Columns()) == (1, None)
+
+
+def test_a_workbook_as_people_keep_it_reads_like_the_clean_file(tmp_path):
+    clean, book = read_table(INPUTS / "clean.csv"), openpyxl.Workbook()
+    book.active.append(["Notes on the survey"])
+    sheet = book.create_sheet("Answers")
+    for row in (["Survey, May"], [], [None, "Review", "Sentiment"], *([None, *row] for row in clean.rows), [None, " "]):
+        sheet.append(row)
+    book.save(tmp_path / "book.XLSX")
+    assert read_table(tmp_path / "book.XLSX").rows == clean.rows
+    book.copy_worksheet(sheet)
+    book.save(tmp_path / "two.xlsx")
+    with pytest.raises(RegvarError, match='the sheets "Answers", "Answers Copy"'):
+        read_table(tmp_path / "two.xlsx")
+
+
+@pytest.mark.parametrize("suffix", WRITERS)
+@given(st.lists(st.text("ab =+-@'\t\n\r\",;1\x1b\x85é🥟").filter(str.strip), min_size=1, max_size=4))
+@settings(max_examples=25)
+def test_whatever_is_written_is_read_back(tmp_path_factory, suffix, texts):
+    path = tmp_path_factory.mktemp("table") / f"file{suffix}"
+    write_table(pd.DataFrame({"text": texts, "label": "007", "=note": texts}), path)
+    found = read_table(path)
+    assert (found.header, found.rows) == (["text", "label", "=note"], [[text, "007", text] for text in texts])
+
+
+def test_no_cell_runs_as_a_formula_and_numbers_stay_numbers(tmp_path):
+    frame = pd.DataFrame({"text": ["=1+1", "@SUM(A1)", "-2+3", " =A1", "+cmd"], "label": -1})
+    write_table(frame, tmp_path / "out.csv")
+    write_table(frame, tmp_path / "out.xlsx")
+    with (tmp_path / "out.csv").open() as file:
+        assert list(csv.reader(file))[1:] == [[f"'{text}", "-1"] for text in frame.text]
+    rows = list(openpyxl.load_workbook(tmp_path / "out.xlsx").active)[1:]
+    assert {(text.data_type, label.data_type) for text, label in rows} == {("s", "n")}
+
+
+def test_a_failed_write_leaves_the_earlier_file(tmp_path):
+    (tmp_path / "out.csv").write_text("earlier")
+    with pytest.raises(UnicodeEncodeError):
+        write_table(pd.DataFrame({"text": ["fine", "\ud800"]}, dtype=object), tmp_path / "out.csv")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("f.xlsx", "not an .xlsx"), ("f.parquet", "not a Parquet"), ("f.xls", "Save it as .xlsx")]
+)
+def test_a_file_that_is_not_what_its_name_says_is_refused(read, name, cause):
+    with pytest.raises(RegvarError, match=cause):
+        read("text\nGood soup.\n", name)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +172,8 @@ def test_a_bad_file_gets_its_cause_named(read, content, cause):
         read(content).texts()
 
 
-def test_a_file_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(table, "MAX_CHARACTERS", 1000)
-    with pytest.raises(RegvarError, match="limit of 1,000"):
-        read("text\n" + "Good soup.\n" * 100)
+@pytest.mark.parametrize("suffix", WRITERS)
+def test_a_file_past_the_limit_is_refused(tmp_path, suffix):
+    write_table(pd.DataFrame({"text": ["Good soup. " * 30] * 200}), tmp_path / f"file{suffix}")
+    with pytest.raises(RegvarError, match="limit of 20,000"):
+        read_table(tmp_path / f"file{suffix}", limit=20_000)

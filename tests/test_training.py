@@ -10,7 +10,7 @@ import torch
 import regvar
 from regvar import RegvarError
 from regvar.evt import hill
-from regvar.models.rules import Parsed
+from regvar.models.parsing import Parsed
 from regvar.pipeline import Model
 from regvar.training import loop
 from regvar.training.algorithm1 import split_by_norm

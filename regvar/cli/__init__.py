@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from regvar.cli import data, evaluate, train, use
+from regvar.cli import augment, data, evaluate, train, use
 from regvar.errors import RegvarError
 
 app = typer.Typer(
@@ -13,9 +13,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (use.serve, use.analyze, evaluate.evaluate):
+for command in (use.serve, use.analyze, augment.augment, augment.codes):
     app.command()(command)
 app.add_typer(train.app, name="train")
+app.add_typer(evaluate.app, name="evaluate")
 app.add_typer(data.app, name="data")
 
 

@@ -13,6 +13,14 @@ Output = Annotated[Path, typer.Option("--output", "-o", help="The folder to writ
 CheckpointName = Annotated[str | None, typer.Option(help="A folder or a Hub model id.", show_default="the shipped one")]
 TextColumn = Annotated[str | None, typer.Option(help="The column with the sentences.")]
 LabelColumn = Annotated[str | None, typer.Option(help="The column with the labels.")]
+Source = Annotated[Path, typer.Argument(help="A table of texts.")]
+OutputFile = Annotated[Path, typer.Option("--output", "-o", help="Ends in .csv, .tsv, .jsonl, .xlsx or .parquet.")]
+Count = Annotated[int, typer.Option(help="At most this many new rows for each row, from 1 to 20.")]
+Lambda = Annotated[float, typer.Option(help="λ, from 1 to 20. Up to 1.5 it rewords; beyond, it strengthens.")]
+MaxLambda = Annotated[float | None, typer.Option(help="Draw each row's λ from --lam up to this.")]
+ExtremesOnly = Annotated[bool, typer.Option("--extremes-only", help="Leave the bulk alone, as the paper does.")]
+Balance = Annotated[bool, typer.Option("--balance", help="Only fill up rare labels, towards the most common one.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same result.")]
 
 LOG_EVERY_SECONDS = 30
@@ -44,3 +52,15 @@ def progress_display() -> Iterator[Callable[[str, int, int, dict[str, float]], N
                 logged = time.monotonic()
 
         yield show
+
+
+def print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    table = Table(*(Column(name, overflow="fold") for name in header), box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*row)
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.print(title, table, width=None if console.is_terminal else 200)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from regvar.cli.common import CheckpointName, File, LabelColumn, Output, Seed, TextColumn, progress_display
+from regvar.cli.common import CheckpointName, File, LabelColumn, Output, Seed, TextColumn, print_table, progress_display
 from regvar.training.recipes import RECIPES
 
 app = typer.Typer(help="Train a model. Run a killed command again and it resumes.", no_args_is_help=True)
@@ -33,14 +33,21 @@ def orthrus(
     seed: Seed = 0,
 ) -> None:
     """Train the encoder and its two classifiers on labelled sentences."""
-    from regvar.training.jobs import Columns, orthrus_job
+    from regvar.data.table import Columns
+    from regvar.training.findings import accuracy_table
+    from regvar.training.jobs import orthrus_job
 
     chosen = RECIPES[recipe].adjusted(backbone, epochs, kappa=kappa, seed=seed)
     columns = Columns(text_column, label_column, strength_column)
     with progress_display() as progress:
         trained = orthrus_job(file, output, chosen, columns, neutral_label, calibration, progress)
-    for name, score in trained.training["orthrus"]["held_out"].items():
-        typer.echo(f"Held-out accuracy, {name.replace('_mlp', ' MLP')}: {score['accuracy']:.1%} of {score['rows']:,}")
+    record = trained.training["orthrus"]
+    if record["held_out"]:
+        print_table("Held-out accuracy", *accuracy_table(record["held_out"]))
+    if suspects := record.get("suspects"):
+        rows = [[str(s["row"]), s["label"], f"{s['suggested']} ({s['probability']:.0%})"] for s in suspects[:10]]
+        title = f"Likely mislabelled: the first {len(rows)} of the {len(suspects)} rows in config.json"
+        print_table(title, ["Row", "Label", "Suggested"], rows)
     typer.echo(f"Saved in {output}")
 
 

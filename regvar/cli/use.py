@@ -8,7 +8,6 @@ import typer
 
 import regvar
 from regvar.cli.common import CheckpointName, File, LabelColumn, TextColumn
-from regvar.data.table import read_table
 from regvar.files import EXAMPLES
 
 
@@ -19,6 +18,8 @@ def analyze(
     label_column: LabelColumn = None,
 ) -> None:
     """Print one JSON line for each row: text, norm, extreme, label, probability."""
+    from regvar.data.table import read_table
+
     table = read_table(file or EXAMPLES, text_column)
     texts = table.texts(text_column)
     given = [{"given_label": label} for label in table.labels(label_column)] if label_column else [{}] * len(texts)
@@ -35,8 +36,7 @@ def serve(
     host: Annotated[str | None, typer.Option(help="Or GRADIO_SERVER_NAME.", show_default="127.0.0.1")] = None,
     port: Annotated[int | None, typer.Option(help="Or GRADIO_SERVER_PORT.", show_default="7860")] = None,
 ) -> None:
-    """Serve the Explore page and its HTTP API."""
-    from regvar.web import app
+    """Serve the app: its pages and its HTTP API."""
+    from regvar.web.app import launch
 
-    texts = read_table(examples or EXAMPLES, text_column).texts(text_column)
-    app.launch(app.build(regvar.load(checkpoint), texts), server_name=host, server_port=port)
+    launch(checkpoint, examples, text_column, server_name=host, server_port=port)

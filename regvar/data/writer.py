@@ -85,14 +85,15 @@ def _workbook(frame: pd.DataFrame, path: Path) -> None:
 
 def _parquet(frame: pd.DataFrame, path: Path) -> None:
     import pyarrow
+    from pyarrow import parquet
 
-    frame = frame.copy()
-    for name in frame.columns[frame.dtypes == "object"]:
+    def column(cells: pd.Series) -> Any:
         try:
-            frame[name] = pd.arrays.ArrowExtensionArray(pyarrow.array(frame[name], from_pandas=True))
+            return pyarrow.array(cells, from_pandas=True)
         except (pyarrow.ArrowException, OverflowError):  # a sheet's column may mix numbers and words
-            frame[name] = frame[name].map(as_text, na_action="ignore")
-    frame.to_parquet(path, index=False)
+            return pyarrow.array(cells.map(as_text, na_action="ignore"), from_pandas=True)
+
+    parquet.write_table(pyarrow.table({str(name): column(cells) for name, cells in frame.items()}), path)
 
 
 WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {

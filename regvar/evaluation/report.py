@@ -36,7 +36,7 @@ def _texts(path: Path, texts: list[str]) -> list[int]:
 
 def _labelled(model: Model, path: Path, text_column: str | None, label_column: str | None) -> list[tuple[str, str]]:
     table = read_table(path, text_column)
-    texts, labels = table.texts(text_column), table.labels(label_column)
+    texts, labels = table.texts(text_column), table.labels(label_column, text_column)
     known = {label_key(name): name for name in model.labels}
     if model.is_sentiment:
         known |= {"0": "negative", "1": "positive"}

@@ -1,12 +1,14 @@
 """Sentences to vectors: the mean token state of any Hugging Face encoder. The paper's X."""
 
 from collections.abc import Iterator, Sequence
+from weakref import WeakValueDictionary
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForTextEncoding
 
+from regvar.models.packed import pack
 from regvar.models.pretrained import device, load_pretrained, merge_adapter
 
 WINDOW = 256  # tokens; a longer text is read in several windows, never cut
@@ -33,7 +35,7 @@ def pad(rows: Sequence[Sequence[int]], value: int) -> tuple[Tensor, Tensor]:
 
 
 class Backbone(nn.Module):
-    """Always float32: the code is an exponential of this output, which would magnify rounding."""
+    """It always computes in float32: the code is an exponential of this output, which would magnify rounding."""
 
     def __init__(self, name: str, layers: int | None = None, adapter: dict[str, Tensor] | None = None) -> None:
         """`layers` keeps only that many of the encoder's first layers."""
@@ -61,3 +63,28 @@ class Backbone(nn.Module):
             sums.index_add_(0, owners, (states * mask[..., None]).sum(dim=1))
             counts.index_add_(0, owners, mask.sum(dim=1, keepdim=True).float())
         return sums / counts
+
+
+_untuned: WeakValueDictionary[tuple[str, int | None], Backbone] = WeakValueDictionary()
+
+
+def frozen_backbone(name: str, layers: int | None = None, adapter: dict[str, Tensor] | None = None) -> Backbone:
+    """For inference. Those without an adapter are shared, as between the guard and every `quick` model."""
+    if not adapter and (shared := _untuned.get((name, layers))):
+        return shared
+    backbone = Backbone(name, layers, adapter)
+    pack(backbone)
+    return backbone if adapter else _untuned.setdefault((name, layers), backbone)
+
+
+class Vectors:
+    """The backbones' vectors for the sentences of one job, each encoded once."""
+
+    def __init__(self) -> None:
+        self.known: dict[Backbone, dict[str, Tensor]] = {}
+
+    def __call__(self, backbone: Backbone, texts: Sequence[str]) -> Tensor:
+        known = self.known.setdefault(backbone, {})
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            known.update(zip(new, backbone(new), strict=True))
+        return torch.stack([known[text] for text in texts]) if texts else backbone([])

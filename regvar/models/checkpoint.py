@@ -16,13 +16,13 @@ from torch import Tensor, nn
 
 from regvar.errors import RegvarError
 from regvar.files import bundled, replacing, sha256
-from regvar.models.backbone import Backbone
+from regvar.models.backbone import Backbone, frozen_backbone
 from regvar.models.hydra import Hydra, HydraConfig
 from regvar.models.orthrus import Orthrus, OrthrusConfig
 from regvar.models.pretrained import device
 from regvar.models.sphere import Sphere
 
-FORMAT = 1
+FORMAT = 2  # 1 had no `head_layers`
 CONFIG = "config.json"
 ADAPTER = "adapter."
 
@@ -77,11 +77,11 @@ def load_checkpoint(source: str | Path | None = None) -> Checkpoint:
         orthrus = Orthrus(OrthrusConfig(**config["orthrus"]), float(config["threshold"]))
         weights, adapter = _parted(parts["orthrus"])
         orthrus.load_state_dict(weights)
-        backbone = Backbone(orthrus.config.backbone, orthrus.config.layers, adapter)
+        backbone = frozen_backbone(orthrus.config.backbone, orthrus.config.layers, adapter)
         hydra = None
         if config["hydra"]:
             weights, adapter = _parted(parts["hydra"])
-            hydra = Hydra(HydraConfig(**config["hydra"]), adapter).requires_grad_(False)
+            hydra = Hydra(HydraConfig(**config["hydra"]), adapter).frozen()
             hydra.steering.load_state_dict(weights)
         orthrus.requires_grad_(False).to(device())
         return Checkpoint(backbone, orthrus, Sphere(**parts["sphere"]), config["training"], hydra)

@@ -1,14 +1,14 @@
-"""Beam search for many sentences and many λ at once. A request leaves the batch as soon as it is finished."""
+"""Beam search for many sentences and many λ at once. A beam is dropped as soon as it is out of reach."""
 
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from transformers import DynamicCache, EncoderDecoderCache
 
 from regvar.models.backbone import pad
 from regvar.models.hydra import Hydra
 from regvar.models.pretrained import device, mixed_precision
+from regvar.models.stepping import Steps
 
 COVERAGE_BONUS = 1.0  # for writing a token that the guard will look for. Unaided, a beam search likes to stop early
 
@@ -17,11 +17,13 @@ COVERAGE_BONUS = 1.0  # for writing a token that the guard will look for. Unaide
 class Source:
     tokens: tuple[int, ...]
     claims: tuple[int, ...]  # those of its tokens that a paraphrase should have too
+    barred: tuple[int, ...]  # tokens that the guard would refuse a paraphrase for
 
 
 @dataclass(frozen=True)
 class Search:
     width: int
+    reach: float  # how far a beam's score may fall behind the best one's
     noise: float  # on the log probabilities. It depends on the seed, step and token, never on the batch
     seed: int
 
@@ -32,76 +34,77 @@ class Draft:
     log_probability: float
 
 
-@torch.no_grad()
+@torch.inference_mode()
 def beam_search(
     hydra: Hydra, sources: list[Source], conditions: Tensor, novelty: Tensor, search: Search
 ) -> list[list[Draft]]:
-    """For each request, a source and a row of `conditions`: at least `search.width` drafts, unless it runs too long.
+    """For each request, a source and a row of `conditions`: the drafts that ended within reach.
 
     `novelty` is what a request pays for each pair of tokens that its source has too. It keeps copies out.
     """
-    config, width = hydra.t5.config, search.width
-    distinct = list(dict.fromkeys(sources))
-    owner = torch.tensor([distinct.index(source) for source in sources], device=device())
+    config, width, count = hydra.t5.config, search.width, len(sources)
+    distinct = {source: i for i, source in enumerate(dict.fromkeys(sources))}
+    owner = torch.tensor([distinct[source] for source in sources], device=device())
     source_ids, source_mask = pad([source.tokens for source in distinct], config.eos_token_id)
+    limits = (1.5 * source_mask.sum(dim=1)[owner]).long() + 6
     with mixed_precision():
-        memory = hydra.read(source_ids, source_mask)
+        steps = Steps(hydra.decoder, hydra.read(source_ids, source_mask), source_mask, owner, width, int(limits.max()))
     ids, output_layer = hydra.vocabulary(source_ids)
     end = int(torch.searchsorted(ids, config.eos_token_id))
-    allowed = torch.isin(ids, hydra.steering.shortlist) | (ids[:, None] == source_ids[:, None]).any(dim=2)
     places = torch.searchsorted(ids, source_ids)
+    allowed = torch.isin(ids, hydra.steering.shortlist).repeat(len(distinct), 1).scatter_(1, places, True)
+    barred = torch.stack([torch.isin(ids, ids.new_tensor(source.barred)) for source in distinct])
+    closed, penalty = (torch.where(shut, -torch.inf, 0.0) for shut in (~allowed, barred))
     preceding = torch.nn.functional.pad(source_ids[:, :-1], (1, 0), value=config.decoder_start_token_id)
-    limits = [int(1.5 * len(source.tokens)) + 6 for source in sources]
+    preceding = preceding.masked_fill(~source_mask, -1)
     generator = torch.Generator().manual_seed(search.seed)
 
     drafts: list[list[Draft]] = [[] for _ in sources]
-    finished: list[list[float]] = [[] for _ in sources]  # the drafts' scores, noise included
-    live = torch.arange(len(sources), device=device())
-    written = torch.full((len(sources), 1), config.decoder_start_token_id, device=device())  # (live × beams, step)
-    totals = torch.zeros(len(sources), 1, device=device())  # (live, beams) log probabilities
-    scores = totals.clone()
-    owed = torch.stack([(ids[:, None] == ids.new_tensor(s.claims)).sum(dim=1) for s in sources])  # (live × beams, ids)
-    cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
+    finished = torch.full((count, width), -torch.inf, device=device())  # the best drafts' scores, in order
+    # One row for each live beam.
+    request = parents = torch.arange(count, device=device())
+    beam = torch.zeros_like(request)
+    written = torch.full((count, 1), config.decoder_start_token_id, device=device())
+    totals = scores = torch.zeros(count, device=device())  # log probabilities; the same with bonuses and noise
+    claims = pad([(-1, *source.claims) for source in distinct], -1)[0][owner]  # -1 once written
 
-    for step in range(max(limits)):
-        beams = scores.shape[1]
-        rows = live.repeat_interleave(beams)
+    while len(request):
+        source = owner[request]
         with mixed_precision():
-            states = hydra.states(
-                written[:, -1:], conditions[rows], memory[owner[rows]], source_mask[owner[rows]], cache
-            )
-        logits = (states[:, 0].float() @ output_layer).masked_fill(~allowed[owner[rows]], -torch.inf)
-        step_totals = logits.log_softmax(dim=1).view(len(live), beams, -1)
+            states = steps(hydra.inputs(written[:, -1], conditions[request]), parents, request, beam)
+        log_p = torch.addmm(closed[source], states.float(), output_layer).log_softmax(dim=1)  # (rows, ids)
         noise = search.noise * torch.randn(config.vocab_size, generator=generator).to(device())[ids]
-        step_scores = scores[..., None] + step_totals + noise + COVERAGE_BONUS * (owed > 0).view_as(step_totals)
-        after_last = source_mask[owner[rows]] & (preceding[owner[rows]] == written[:, -1:])
-        copying = torch.zeros_like(logits).scatter_reduce_(1, places[owner[rows]], after_last.float(), "amax")
-        step_scores -= (novelty[rows, None] * copying).view_as(step_scores)
-        step_totals += totals[..., None]
+        options = penalty[source].add_(log_p).add_(noise).add_(scores[:, None])
+        _add_once(options, torch.searchsorted(ids, claims), COVERAGE_BONUS * (claims >= 0))
+        _add_once(options, places[source], -novelty[request, None] * (preceding[source] == written[:, -1:]))
 
-        ending = step_scores[..., end].clone()
-        step_scores[..., end] = -torch.inf
-        scores, best = step_scores.flatten(1).topk(width)
-        for i, beam in (ending > scores[:, -1:]).nonzero().tolist():
-            request = int(live[i])
-            drafts[request].append(Draft(written[i * beams + beam, 1:].tolist(), float(step_totals[i, beam, end])))
-            finished[request].append(float(ending[i, beam]))
+        ending = options[:, end].clone()
+        options[:, end] = -torch.inf
+        row_best, row_choice = options.topk(width)
+        table = options.new_full((count, width, width), -torch.inf).index_put_((request, beam), row_best)
+        best, choice = table.flatten(1).topk(width)  # (requests, width)
+        floor = torch.maximum(best[:, 0], finished[:, 0]) - search.reach
+        ended = ending > torch.maximum(best[:, -1], floor)[request]
+        for i, tokens, total in zip(
+            *(column[ended].tolist() for column in (request, written[:, 1:], totals + log_p[:, end])), strict=True
+        ):
+            drafts[i].append(Draft(tokens, total))
+        endings = torch.full_like(finished, -torch.inf).index_put_((request[ended], beam[ended]), ending[ended])
+        finished = torch.cat([finished, endings], dim=1).topk(width).values
 
-        leaders = scores[:, 0].tolist()
-        going = [
-            i
-            for i, request in enumerate(live.tolist())
-            if step + 1 < limits[request] and sum(score > leaders[i] for score in finished[request]) < width
-        ]
-        if not going:
-            break
-        totals = step_totals.flatten(1).gather(1, best)[going]
-        parents = (best // len(ids) + beams * torch.arange(len(live), device=device())[:, None])[going].flatten()
-        chosen = (best[going] % len(ids)).view(-1, 1)
-        written = torch.cat([written[parents], ids[chosen]], dim=1)
-        owed = owed[parents].scatter_add_(1, chosen, -torch.ones_like(chosen))
-        cache.self_attention_cache.batch_select_indices(parents)
-        if len(parents) != len(rows) or len(going) != len(live):  # a request's beams share their source
-            cache.cross_attention_cache.batch_select_indices(parents)
-        live, scores = live[going], scores[going]
+        floor = torch.maximum(finished[:, -1], torch.maximum(floor, finished[:, 0] - search.reach))
+        rows = torch.zeros_like(choice).index_put_((request, beam), torch.arange(len(request), device=device()))
+        request, beam = ((best > floor[:, None]) & (steps.step < limits[:, None])).nonzero().T
+        parents = rows[request, choice[request, beam] // width]
+        chosen = row_choice[parents, choice[request, beam] % width]
+        scores, totals = best[request, beam], totals[parents] + log_p[parents, chosen]
+        written = torch.cat([written[parents], ids[chosen, None]], dim=1)
+        met = claims[parents] == ids[chosen, None]
+        claims = claims[parents].masked_fill_(met & (met.cumsum(dim=1) == 1), -1)
     return drafts
+
+
+def _add_once(options: Tensor, places: Tensor, amounts: Tensor) -> None:
+    """Add each row's nonzero `amounts`, which are all alike, at its `places`. A place named twice gains only one."""
+    row, column = amounts.nonzero().T
+    options[row, places[row, column]] += amounts[row, column]

@@ -1,14 +1,15 @@
-"""The guard: refuses a candidate that breaks a rule, drifts in meaning, or changes the label."""
+"""The guard: refuses a candidate that breaks a rule or drifts in meaning. The rewriter then checks its label."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import torch
 from torch.nn import functional as F
 
 from regvar.data.lexicon import vader
-from regvar.models.backbone import Backbone
-from regvar.models.rules import Parsed, broken_rule, exchanged, is_graded, rungs_gained
+from regvar.models.backbone import Backbone, Vectors, frozen_backbone
+from regvar.models.parsing import Parsed, is_graded, rungs_gained
+from regvar.models.rules import broken_rule, exchanged
 
 SIMILARITY_MODEL = "sentence-transformers/all-MiniLM-L6-v2"  # untuned: Orthrus's own encoder sees little but sentiment
 MIN_SIMILARITY = 0.8
@@ -20,13 +21,12 @@ Pair = tuple[str, str]
 
 @cache
 def _similarity_model() -> Backbone:
-    return Backbone(SIMILARITY_MODEL)
+    return frozen_backbone(SIMILARITY_MODEL)
 
 
-def _similarities(pairs: Sequence[Pair]) -> dict[Pair, float]:
-    texts = list(dict.fromkeys(text for pair in pairs for text in pair))
-    vectors = dict(zip(texts, F.normalize(_similarity_model()(texts), dim=1), strict=True))
-    return {(a, b): float(vectors[a] @ vectors[b]) for a, b in pairs}
+def _similarities(pairs: Sequence[Pair], vectors: Vectors) -> dict[Pair, float]:
+    sides = vectors(_similarity_model(), [text for pair in pairs for text in pair])
+    return dict(zip(pairs, F.cosine_similarity(sides[::2], sides[1::2]).tolist(), strict=True))
 
 
 def _unvouched(lost: list[str], added: list[str]) -> list[Pair] | None:
@@ -46,29 +46,25 @@ def _unvouched(lost: list[str], added: list[str]) -> list[Pair] | None:
 
 
 @torch.no_grad()
-def refusals(pairs: Sequence[Pair], classify: Callable[[list[str]], list[int]]) -> list[str | None]:
-    """For each (source, candidate), why it is refused, or None. The cheap checks come first and spare the models."""
+def refusals(pairs: Sequence[Pair], vectors: Vectors) -> list[str | None]:
+    """For each (source, candidate), why it is refused, or None. The rules come first and spare the model."""
     reasons: dict[Pair, str | None] = {}
     questions: dict[Pair, list[Pair]] = {}
-    sources = {source: Parsed.of(source) for source, _ in pairs}
+    sources = {source: Parsed.of(source) for source in {source for source, _ in pairs}}
     for pair in dict.fromkeys(pairs):
         source, output = sources[pair[0]], Parsed.of(pair[1])
         reasons[pair] = broken_rule(source, output)
-        if not reasons[pair]:
-            exchanges = _unvouched(*exchanged(source, output))
-            if exchanges is None:
-                reasons[pair] = "word"
-            else:
-                questions[pair] = exchanges
+        if reasons[pair] or set(source.content) == set(output.content):
+            continue
+        exchanges = _unvouched(*exchanged(source, output))
+        if exchanges is None:
+            reasons[pair] = "word"
+        else:
+            questions[pair] = exchanges
 
-    similarity = _similarities([*questions, *(exchange for exchanges in questions.values() for exchange in exchanges)])
+    similarity = _similarities([*questions, *(pair for exchanges in questions.values() for pair in exchanges)], vectors)
     for pair, exchanges in questions.items():
         too_far = similarity[pair] < (MIN_SIMILARITY if exchanges else MIN_SIMILARITY_OF_KNOWN_WORDS)
         if too_far or any(similarity[exchange] < MIN_WORD_SIMILARITY for exchange in exchanges):
             reasons[pair] = "meaning"
-
-    standing = [pair for pair in questions if not reasons[pair]]
-    texts = list(dict.fromkeys(text for pair in standing for text in pair))
-    label = dict(zip(texts, classify(texts), strict=True))
-    reasons |= {pair: "label" for pair in standing if label[pair[0]] != label[pair[1]]}
     return [reasons[pair] for pair in pairs]

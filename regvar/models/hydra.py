@@ -6,14 +6,15 @@ output is added to each token that the decoder reads, so a source is encoded onc
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 from transformers import T5ForConditionalGeneration
 
 from regvar.models.orthrus import log_angle, sup_norm
-from regvar.models.pretrained import device, load_pretrained, merge_adapter, mlp
+from regvar.models.packed import pack
+from regvar.models.pretrained import device, load_pretrained, merge_adapter, mlp, native_bfloat16
+from regvar.models.stepping import Decoder
 
 HIDDEN = 64
 FULL_REWORDING = 0.6  # the change that the decoder is asked for by a rewording of 1
@@ -68,6 +69,15 @@ class Hydra(nn.Module):
         self.steering = Steering(config, self.t5.config.d_model).to(device())
         self.gain = float(self.t5.shared.weight[:1000].std()) / 4  # T5's embeddings are far from unit scale
 
+    def frozen(self) -> "Hydra":
+        """Ready to search with, and no longer to train."""
+        self.requires_grad_(False)
+        self.decoder, self.t5.decoder = Decoder(self.t5.decoder), None
+        if not native_bfloat16():
+            pack(self.t5.encoder)
+            pack(self.decoder)
+        return self
+
     def tokenize(self, texts: list[str]) -> list[list[int]]:
         return [encoding.ids for encoding in self.tokenizer.backend_tokenizer.encode_batch_fast(texts)]
 
@@ -78,14 +88,17 @@ class Hydra(nn.Module):
         """The sources' token states, (n, tokens, width)."""
         return self.t5.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
 
-    def states(self, written: Tensor, condition: Tensor, memory: Tensor, mask: Tensor, cache: Any = None) -> Tensor:
-        """The decoder's state after each of the `written` tokens, (n, tokens, width)."""
+    def inputs(self, written: Tensor, condition: Tensor) -> Tensor:
+        """What the decoder reads for each of the `written` tokens."""
+        return self.t5.shared(written) + self.gain * condition
+
+    def states(self, written: Tensor, condition: Tensor, memory: Tensor, mask: Tensor) -> Tensor:
+        """For training: the decoder's state after each of the `written` tokens, (n, tokens, width)."""
         return self.t5.decoder(
-            inputs_embeds=self.t5.shared(written) + self.gain * condition[:, None],
+            inputs_embeds=self.inputs(written, condition[:, None]),
             encoder_hidden_states=memory,
             encoder_attention_mask=mask,
-            cache=cache,
-            use_cache=cache is not None,
+            use_cache=False,
         ).last_hidden_state
 
     def vocabulary(self, *extra: Tensor) -> tuple[Tensor, Tensor]:

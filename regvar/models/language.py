@@ -2,7 +2,7 @@
 
 import py3langid
 
-from regvar.models.rules import is_graded
+from regvar.models.parsing import is_graded
 from regvar.text import words
 
 # How far another language's log likelihood must lead. A short text needs the benefit of the doubt, and one with a

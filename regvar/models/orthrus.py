@@ -32,6 +32,7 @@ class OrthrusConfig:
     dim: int = 50
     delta: float = 0.9
     kappa: float = 0.25
+    head_layers: int = 2  # hidden ones
 
     @property
     def prior(self) -> LogisticPrior:
@@ -68,8 +69,7 @@ class Orthrus(nn.Module):
         classes = len(config.labels)
         hidden = max(HIDDEN, 4 * classes)
         self.phi = mlp(config.width, 2 * hidden, config.dim + config.angular)
-        self.c_ext = mlp(config.dim, hidden, hidden, classes)
-        self.c_bulk = mlp(config.dim, hidden, hidden, classes)
+        self.c_ext, self.c_bulk = (mlp(config.dim, *[hidden] * config.head_layers, classes) for _ in range(2))
         self.plain = mlp(config.width, hidden, classes)  # the paper's baseline "NN"
         self.neutral = mlp(config.width, HIDDEN, 1) if config.knows_neutral else None
         self.register_buffer("centre", torch.zeros(config.width))

@@ -19,13 +19,15 @@ def device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def mixed_precision() -> AbstractContextManager[Any]:
-    """bfloat16 where the hardware computes in it; emulated, it is slower than float32."""
+def native_bfloat16() -> bool:
+    """Whether the hardware computes in it; emulated, it is slower than float32."""
     if device().type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device().type, torch.bfloat16, enabled=native)
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def mixed_precision() -> AbstractContextManager[Any]:
+    return torch.autocast(device().type, torch.bfloat16, enabled=native_bfloat16())
 
 
 def load_pretrained(kind: Any, name: str, **settings: Any) -> tuple[Any, Any]:

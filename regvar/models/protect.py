@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from regvar.models.parsing import QUESTION
+
 VERBATIM = re.compile(
     r"""
       "[^"]+" | “[^”]+”                                       # quoted text
@@ -13,6 +15,8 @@ VERBATIM = re.compile(
     | [\w.+-]+@[\w-]+(?:\.[\w-]+)+                            # addresses
     | [#@]\w(?:[\w-]*\w)?                                     # tags and handles
     | \b(?=[\w-]*\d)(?=[\w-]*[A-Z_])\w[\w-]*\w                # ids such as AB-1042
+    | \b(?=[\w-]*\d{3})(?=[\w-]{6})\w[\w-]*\w | \b\w*\d[a-z]+\d\w*  # and such as 112-4471 or a1b2c3
+    | \b\w[\w-]*(?:\.[\w-]+)*\.(?:com|org|net|io|co|uk|de|pdf|csv|png|jpg|zip)\b(?:/\S*[^\s.,;:!?)])?  # sites, files
     """,
     re.VERBOSE,
 )
@@ -61,4 +65,5 @@ def tidied(text: str) -> str:
     text = " ".join(text.replace("’", "'").split())
     text = text.lower() if PLACEHOLDER.sub("", text).isupper() else text
     text = re.sub(r"\bi\b(?!\.\w)", "I", re.sub(r" (?=[.,!?](?:\s|$))", "", text))
-    return text[:1].upper() + text[1:] + ("." if text[-1:].isalnum() or text.endswith(">") else "")
+    mark = "?" if QUESTION.match(text) else "."
+    return text[:1].upper() + text[1:] + (mark if text[-1:].isalnum() or text.endswith(">") else "")

@@ -11,11 +11,13 @@ from regvar.models.orthrus import HIDDEN, Orthrus, sup_norm
 from regvar.models.pretrained import device, mlp
 from regvar.training.loop import Losses
 from regvar.training.recipes import Recipe
+from regvar.training.teacher import Teacher
 
 UNKNOWN, NEUTRAL = -1, -2  # in place of a class: not labelled; labelled as belonging to none
 LAMBDA_3 = 1e-3
 BALANCE_WEIGHT, DOUBT_WEIGHT = 0.02, 0.15
 SMOOTHING = 0.03
+BLENDS, NORM_SPREAD = 3, 2.0  # blends for each row of a batch; the deviation of their log norms
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,12 @@ def nll(logits: Tensor, y: Tensor) -> Tensor:
     return F.cross_entropy(logits[known], y[known], reduction="sum", label_smoothing=SMOOTHING) / known.sum().clamp(1)
 
 
+def imitation_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """The divergence from a teacher's probabilities, and the spread of the gaps to its logits."""
+    divergence = F.kl_div(logits.log_softmax(dim=1), targets.softmax(dim=1), reduction="batchmean")
+    return 3 * (divergence + (logits - targets).var(dim=1, correction=0).mean())
+
+
 def doubt_loss(logits: Tensor) -> Tensor:
     """Cross-entropy against even odds, for rows that belong to no class."""
     return -logits.log_softmax(dim=1).mean(dim=1).sum() / max(len(logits), 1)
@@ -57,8 +65,8 @@ def ranking_loss(log_norm: Tensor, strength: Tensor) -> Tensor:
 
 
 class Algorithm1:
-    def __init__(self, orthrus: Orthrus, adapter: list[nn.Parameter], recipe: Recipe) -> None:
-        self.orthrus, self.recipe = orthrus, recipe
+    def __init__(self, orthrus: Orthrus, adapter: list[nn.Parameter], recipe: Recipe, teacher: Teacher | None) -> None:
+        self.orthrus, self.recipe, self.teacher = orthrus, recipe, teacher
         self.discriminator = mlp(orthrus.config.dim, HIDDEN, HIDDEN, 1).to(device())
         self.weights = [*orthrus.parameters(), *adapter]
         self.optimizers = [
@@ -91,6 +99,8 @@ class Algorithm1:
             "plain": nll(orthrus.plain_logits(x.detach()), y),
             **self._added_losses(batch, z, ext_logits, bulk_logits),
         }
+        if self.teacher:
+            losses |= self._taught_losses(self.teacher, batch.x, rng)
         optimizer.zero_grad()
         torch.stack(list(losses.values())).sum().backward()
         nn.utils.clip_grad_norm_(self.weights, 2.0)
@@ -100,6 +110,16 @@ class Algorithm1:
     def _dropout(self, x: Tensor, rng: np.random.Generator) -> Tensor:
         kept = x.new_tensor(rng.random(tuple(x.shape)) >= self.recipe.dropout) / (1 - self.recipe.dropout)
         return self.orthrus.centre + kept * (x - self.orthrus.centre)
+
+    def _taught_losses(self, teacher: Teacher, x: Tensor, rng: np.random.Generator) -> dict[str, Tensor]:
+        """Both heads imitate it on blends of rows. C_bulk does so at any norm, since calibration will move them."""
+        orthrus, count = self.orthrus, BLENDS * len(x)
+        first, second = (x[rng.integers(len(x), size=count)] for _ in range(2))
+        blends = self._dropout(first.lerp(second, x.new_tensor(rng.uniform(0, 0.5, (count, 1)))), rng)
+        targets, z = teacher(blends), orthrus.raw_code(blends)
+        moved = z * x.new_tensor(rng.lognormal(0, NORM_SPREAD, (count, 1)))
+        heads = {"ext": orthrus.ext_logits(z), "bulk": orthrus.bulk_logits(moved)}
+        return {name: imitation_loss(logits, targets) for name, logits in heads.items()}
 
     def _head_loss(self, logits: Tensor, y: Tensor, region: Tensor, paper_weight: float) -> Tensor:
         own, everywhere = self.recipe.region_weights or (paper_weight, 0.0)

@@ -4,7 +4,7 @@ import random
 import re
 
 from regvar.data.lexicon import Ladder, ladders, synonyms, vader
-from regvar.models.rules import DEGREE, FILLER, NEGATIONS, Parsed, is_graded
+from regvar.models.parsing import DEGREE, FILLER, NEGATIONS, Parsed, is_graded
 from regvar.text import WORD, with_articles, words
 
 SUBJECT = r"(?:I|we|it|they|the|this|my|our|there|you|he|she)\b"

@@ -88,7 +88,7 @@ def train_hydra(checkpoint: Checkpoint, sampler: PairSampler, recipe: HydraRecip
         "processes": team.size(),
     }
     training = checkpoint.training | {"hydra": [*history, record]}
-    return replace(checkpoint, hydra=trained.requires_grad_(False), training=training)
+    return replace(checkpoint, hydra=trained.frozen(), training=training)
 
 
 def _shortlist(hydra: Hydra, sampler: PairSampler, rng: random.Random) -> Tensor:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 
-from regvar.data.table import LABEL_NAMES, read_table
+from regvar.data.header import LABEL_NAMES
+from regvar.data.table import Columns, read_table
 from regvar.files import EXAMPLES, sha256
 from regvar.models.checkpoint import Checkpoint, load_checkpoint, require_own_folder
 from regvar.training import team
@@ -16,13 +16,6 @@ from regvar.training.loop import Progress, Run
 from regvar.training.orthrus import Labelled, train_orthrus
 from regvar.training.pairs import Pair, PairSampler
 from regvar.training.recipes import Recipe
-
-
-@dataclass(frozen=True)
-class Columns:
-    text: str | None = None
-    label: str | None = None
-    strength: str | None = None
 
 
 @contextmanager
@@ -50,11 +43,14 @@ def orthrus_job(
     file = file or EXAMPLES
     table = read_table(file, columns.text)
     strengths = table.numbers("strength", columns.strength) if columns.strength else None
-    rows, spare = Labelled(table.texts(columns.text), table.labels(columns.label), strengths), None
+    rows, spare = Labelled(table.texts(columns.text), table.labels(columns.label, columns.text), strengths), None
     if calibration:
         table = read_table(calibration, columns.text)
         labelled = table.find([columns.label] if columns.label else LABEL_NAMES) is not None
-        spare = Labelled(table.texts(columns.text), table.labels(columns.label) if labelled else [""] * len(table.rows))
+        spare = Labelled(
+            table.texts(columns.text),
+            table.labels(columns.label, columns.text) if labelled else [""] * len(table.frame),
+        )
     with _resumable(output, "orthrus", progress) as run:
         checkpoint = train_orthrus(rows, recipe, run, neutral, spare)
         checkpoint.training["orthrus"]["files"] = _hashes(file, calibration)
@@ -72,7 +68,7 @@ def hydra_job(
     progress: Progress | None = None,
 ) -> Checkpoint:
     table = read_table(file, columns[0])
-    pairs = list(zip(table.column("text", [], columns[0]), table.column("target", [], columns[1]), strict=True))
+    pairs = list(zip(table.column("text", columns[0]), table.column("target", columns[1]), strict=True))
     sampler = PairSampler(pairs, read_table(sentences).texts() if sentences else [])
     torch.set_flush_denormal(True)  # T5's unscaled attention makes many, and a CPU is slow on them
     with team.joined(), _resumable(output, "hydra", progress) as run:

@@ -1,25 +1,26 @@
 """Trains Orthrus on labelled sentences: fit, calibrate on rows that were not trained on, score, map the sphere."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from regvar.errors import RegvarError
-from regvar.models.backbone import Backbone
+from regvar.models.backbone import Backbone, frozen_backbone
 from regvar.models.checkpoint import Checkpoint
 from regvar.models.orthrus import Orthrus, OrthrusConfig, sup_norm
 from regvar.models.pretrained import adapter_of, attach_adapter, device
-from regvar.text import fingerprint, label_key
+from regvar.text import fingerprint, label_key, spellings
 from regvar.training.algorithm1 import NEUTRAL, UNKNOWN, Algorithm1, Batch
-from regvar.training.loop import Losses, Run, digest, run_steps, seeded
+from regvar.training.findings import findings
+from regvar.training.loop import Losses, Run, digest, one_thread, run_steps, seeded
 from regvar.training.recipes import Recipe
 from regvar.training.sphere import fit_sphere
+from regvar.training.teacher import fit_teacher
 
 MIN_ROWS, MAX_ROWS, MAX_LABELS = 4, 1_000_000, 1000
 FOLDS = 4
@@ -53,14 +54,22 @@ def train_orthrus(
     )
     usable = np.flatnonzero([bool(text.strip()) for text in texts])
     own, spare = usable[usable < len(rows.texts)], usable[usable >= len(rows.texts)]
-    if not MIN_ROWS <= len(own) <= MAX_ROWS:
-        raise RegvarError(f"Training takes {MIN_ROWS} to {MAX_ROWS:,} rows with text: got {len(own):,}.")
+    fewest = 2 if recipe.calibration == "training" else MIN_ROWS
+    if not fewest <= len(own) <= MAX_ROWS:
+        raise RegvarError(f"Training takes {fewest} to {MAX_ROWS:,} rows with text: got {len(own):,}.")
 
     with seeded(recipe.seed):
-        backbone = Backbone(recipe.backbone, recipe.layers)
-        knows_neutral = bool((y == NEUTRAL).any())
+        backbone = (Backbone if recipe.lora_rank else frozen_backbone)(recipe.backbone, recipe.layers)
         config = OrthrusConfig(
-            recipe.backbone, recipe.layers, backbone.width, names, recipe.angular, knows_neutral, kappa=recipe.kappa
+            recipe.backbone,
+            recipe.layers,
+            backbone.width,
+            names,
+            recipe.angular,
+            knows_neutral=bool((y == NEUTRAL).any()),
+            dim=max(OrthrusConfig.dim, min(len(names) * 5 // 4, backbone.width)),  # a direction for each label
+            kappa=recipe.kappa,
+            head_layers=recipe.head_layers,
         )
         fitter = _Fitter(backbone, config, recipe, texts, y, _scaled(rows.strengths))
         if len(spare) or recipe.calibration == "held-out":
@@ -84,25 +93,21 @@ def train_orthrus(
             raw_norms = torch.cat([sup_norm(model.raw_code(x)) for model, x in parts])
             for model in {orthrus, *(model for model, _ in parts)}:
                 model.calibrate(raw_norms)
-            scores = _scores(parts, y[np.concatenate([part for _, part in unseen])]) if unseen else {}
+            tested = np.concatenate([part for _, part in unseen or [(orthrus, own[:0])]])
+            found = findings(parts, tested, y, len(rows.texts)) if unseen else {"held_out": {}}
             sphere = fit_sphere(orthrus.code(torch.cat([x for _, x in parts])), recipe.umap, recipe.seed)
 
     if recipe.lora_rank:
-        backbone = Backbone(recipe.backbone, recipe.layers, adapter_of(backbone.model))
-    return Checkpoint(
-        backbone, orthrus, sphere, {"orthrus": {"recipe": asdict(recipe), "rows": len(own), "held_out": scores}}
-    )
+        backbone = frozen_backbone(recipe.backbone, recipe.layers, adapter_of(backbone.model))
+    return Checkpoint(backbone, orthrus, sphere, {"orthrus": {"recipe": asdict(recipe), "rows": len(own), **found}})
 
 
 def _label_names(rows: Labelled, neutral: str | None) -> list[str]:
     """The classes, whatever their case and spacing, each under its most common spelling."""
-    spellings: dict[str, str] = {}
-    counts = Counter(label.strip() for text, label in zip(rows.texts, rows.labels, strict=True) if text.strip())
-    for label in sorted(counts, key=lambda label: (counts[label], label), reverse=True):
-        spellings.setdefault(label_key(label), label)
-    if neutral and spellings.pop(label_key(neutral), None) is None:
+    spelt = spellings(label for text, label in zip(rows.texts, rows.labels, strict=True) if text.strip())
+    if neutral and spelt.pop(label_key(neutral), None) is None:
         raise RegvarError(f'No row has the label "{neutral}". Check --neutral-label.')
-    names = [spellings[key] for key in sorted(spellings) if key]
+    names = list(spelt.values())
     if not 2 <= len(names) <= MAX_LABELS:
         found = f'only "{names[0]}"' if len(names) == 1 else f"{len(names):,}"
         raise RegvarError(
@@ -149,18 +154,26 @@ class _Fitter:
         self.adapter = [weight for weight in backbone.parameters() if weight.requires_grad]
 
     def fit(self, rows: np.ndarray, stage: str, run: Run) -> Orthrus:
+        with nullcontext() if self.adapter else one_thread():
+            return self._fit(rows, stage, run)
+
+    def _fit(self, rows: np.ndarray, stage: str, run: Run) -> Orthrus:
         recipe = self.recipe
+        classes, teacher = len(self.config.labels), None
+        if recipe.teacher:
+            teacher = fit_teacher(self.encode(rows), self.y[rows], classes, recipe.teacher, recipe.balanced)
         with seeded(recipe.seed):  # every fold starts alike, so that their raw norms are on one scale
             orthrus = Orthrus(self.config).to(device())
-            algorithm = Algorithm1(orthrus, self.adapter, recipe)
+            algorithm = Algorithm1(orthrus, self.adapter, recipe, teacher)
         rng = np.random.default_rng(recipe.seed)
         with torch.no_grad():
             sample = self.encode(rng.permutation(rows)[:500])
             orthrus.centre.copy_(sample.mean(dim=0))
             orthrus.spread.copy_((sample - orthrus.centre).std().clamp(min=1e-6))
 
+        fewest = recipe.min_steps * (min(1 + classes / 40, 4) if teacher else 1)  # more labels take longer to imitate
         per_epoch = math.ceil(len(rows) / recipe.batch_size)
-        epochs = max(recipe.epochs, math.ceil(recipe.min_steps / per_epoch))
+        epochs = max(recipe.epochs, math.ceil(fewest / per_epoch))
         batches = [batch for _ in range(epochs) for batch in np.array_split(rng.permutation(rows), per_epoch)]
 
         def take_step(step: int) -> Losses:
@@ -174,16 +187,3 @@ class _Fitter:
         job = digest(asdict(recipe), [self.texts[i] for i in rows], targets)
         run_steps(stage, len(batches), take_step, algorithm.optimizers, job, run)
         return orthrus.requires_grad_(False)
-
-
-def _scores(parts: list[tuple[Orthrus, Tensor]], y: Tensor) -> dict[str, Any]:
-    """Accuracy on the calibration rows, by region and for the plain MLP."""
-    codes = [(model, model.code(x)) for model, x in parts]
-    right = torch.cat([model.logits(z).argmax(dim=1) for model, z in codes]) == y
-    plain = torch.cat([model.plain_logits(x).argmax(dim=1) for model, x in parts]) == y
-    extreme, known = torch.cat([model.is_extreme(z) for model, z in codes]), y >= 0
-    groups = {"all": right[known], "extreme": right[known & extreme], "bulk": right[known & ~extreme]}
-    groups["plain_mlp"] = plain[known]
-    return {
-        name: {"rows": len(v), "accuracy": round(v.float().mean().item(), 4)} for name, v in groups.items() if len(v)
-    }

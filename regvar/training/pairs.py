@@ -7,8 +7,9 @@ from itertools import accumulate
 
 from regvar.data.lexicon import ladders, topics, vader
 from regvar.errors import RegvarError
+from regvar.models.parsing import Parsed, is_graded, rungs_gained
 from regvar.models.protect import placeholder, tidied
-from regvar.models.rules import Parsed, broken_rule, exchanged, is_graded, rungs_gained
+from regvar.models.rules import broken_rule, exchanged
 from regvar.text import change, new_words, words
 from regvar.training.edits import opinions, reworded, strengthened, swap
 
@@ -139,7 +140,7 @@ class PairSampler:
             keeps_capital = re.match(r"I\b|Tom\b|Mary\b|[A-Z]{2}", right)
             return left.rstrip(".!") + link + (right if keeps_capital else right[0].lower() + right[1:])
 
-        timeless = not any(Parsed.of(text).persons() for text in (first[0], second[0]))  # a story has an order
+        timeless = not any(Parsed.of(text).persons for text in (first[0], second[0]))  # a story has an order
         swapped = link in (" and ", ", and ", ", ") and timeless and rng.random() < 0.5
         return join(first[0], second[0]), join(second[1], first[1]) if swapped else join(first[1], second[1])
 

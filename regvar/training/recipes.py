@@ -11,6 +11,7 @@ class Recipe:
     layers: int | None = None  # how many of its first layers to keep
     lora_rank: int = 0  # 0 leaves the backbone frozen
     angular: bool = True  # the remedies of models/orthrus.py, and the two losses on the norm
+    head_layers: int = 2
     region_weights: tuple[float, float] | None = None  # of a head on its own rows and on all; None: the paper's
     calibration: str = "held-out"  # or "cross-fitted", or "training" as in Algorithm 1
     umap: bool = False
@@ -19,6 +20,8 @@ class Recipe:
     learning_rate: float = 1.5e-3
     weight_decay: float = 0.01
     dropout: float = 0.0  # on the backbone's vector
+    teacher: float = 0.0  # above 0, the heads learn from a logistic regression with this C
+    balanced: bool = False  # which then weights every label alike
     batch_size: int = 64
     kappa: float = 0.25
     seed: int = 0
@@ -41,10 +44,13 @@ RECIPES = {
         Recipe(
             "quick",
             "sentence-transformers/all-MiniLM-L6-v2",
-            region_weights=(0.0, 1.0),
+            head_layers=0,
             calibration="cross-fitted",
             epochs=10,
+            min_steps=200,
+            learning_rate=2.5e-3,
             dropout=0.4,
+            teacher=10.0,
         ),
         Recipe("paper", "google-bert/bert-base-uncased", angular=False, calibration="training", epochs=30),
     )

@@ -1,44 +1,39 @@
-"""The public endpoints, and the limits that they share with the page."""
+"""The two public endpoints of Gradio's API."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gradio as gr
+from fastapi.concurrency import run_in_threadpool
 
 from regvar.errors import RegvarError
-from regvar.pipeline import Model, text_problem
+from regvar.web.lane import Lane
 
-MAX_CHARACTERS = 500
-DECODER = "decoder"  # the queue's lane for Hydra: one request at a time, so that verdicts never wait for a core
-
-
-def checked(sentence: str) -> str:
-    if problem := text_problem(sentence, MAX_CHARACTERS):
-        raise RegvarError(f"The sentence {problem}.")
-    return sentence
+if TYPE_CHECKING:
+    from regvar.pipeline import Model
 
 
-@contextmanager
-def refusing() -> Iterator[None]:
-    """Send the message of a user's error to the caller, and keep it out of the server's log."""
-    try:
-        yield
-    except RegvarError as error:
-        raise gr.Error(str(error), print_exception=False) from None
+def add_endpoints(served: Callable[[], "Model"], lane: Lane) -> None:
+    def answer(sentence: str, action: Callable[["Model", list[str]], Any]) -> Any:
+        """The message of a user's error goes to the caller, and stays out of the server's log."""
+        model = served()
+        from regvar.web.views import checked
 
+        try:
+            return action(model, [checked(sentence)])[0]
+        except RegvarError as error:
+            raise gr.Error(str(error), print_exception=False) from None
 
-def add_endpoints(model: Model) -> None:
     def analyze(sentence: str) -> dict[str, Any]:
         """A sentence's norm, whether it is extreme, and its label with a probability."""
-        with refusing():
-            return model.analyze([checked(sentence)])[0].summary()
+        return answer(sentence, lambda model, texts: model.analyze(texts)).summary()
 
-    def paraphrase(sentence: str, lam: float = 1.3) -> list[dict[str, Any]]:
+    async def paraphrase(sentence: str, lam: float = 1.3) -> list[dict[str, Any]]:
         """The best paraphrase for λ from 1 to 20, in a list that is empty if none passed the guard."""
-        with refusing():
-            return [asdict(found) for found in model.paraphrase([checked(sentence)], lam)[0]]
+        async with lane.turn(1):
+            found = await run_in_threadpool(answer, sentence, lambda model, texts: model.paraphrase(texts, lam))
+        return [asdict(paraphrase) for paraphrase in found]
 
     gr.api(analyze, api_name="analyze")
-    gr.api(paraphrase, api_name="paraphrase", concurrency_id=DECODER)
+    gr.api(paraphrase, api_name="paraphrase")

@@ -1,116 +1,91 @@
-"""The Explore page. The server sends everything that any slider position needs; static/ only draws it."""
+"""The Explore page, for the server's model and, with their key, for a visitor's own."""
 
-from collections.abc import Sequence
-from typing import Any
+import json
+from collections.abc import AsyncIterator, Callable
+from typing import TYPE_CHECKING, Annotated, Any
 
 import gradio as gr
-import numpy as np
+from fastapi import APIRouter, Body, Depends, Header, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse, StreamingResponse
+from starlette.routing import BaseRoute
 
-from regvar.errors import RegvarError
-from regvar.pipeline import GRID, Analysis, Model, text_problem
-from regvar.text import marked
-from regvar.web.api import DECODER, MAX_CHARACTERS, checked, refusing
-from regvar.web.pages import framed, static
+from regvar.web import jobs
+from regvar.web.lane import Lane
+from regvar.web.pages import Route, framed, page, static
+from regvar.web.workspaces import Workspaces
 
-SCRIPTS = ("dom.js", "http.js", "codes.js", "server.js", "charts.js", "sphere.js", "explore.js")
-MAX_POINTS = 2000
-OPENING_LAMBDA = 1.3
-# The slider's stops: the paper's range, 1 to 1.5, has the first half.
-STOPS = [round(1 + i / 50, 2) for i in range(26)]
-STOPS += [1.6, 1.7, 1.8, 2, 2.2, 2.4, 2.6, 2.8, 3, 3.5, 4, 4.5, 5, 5.5, 6, 7, 8, 9, 10, 11, 12, 14, 16, 18, 20]
-SENTIMENT_CHIPS = (
-    "The staff were friendly and the food was good.",
-    "I like this phone.",
-    "The room was a bit dirty.",
-    "What a wonderful film!",
-    "The battery is terrible.",
-    "The train leaves at noon.",
-)
+if TYPE_CHECKING:
+    from regvar.pipeline import Model
 
-
-def _points(model: Model, analyses: Sequence[Analysis]) -> list[dict[str, Any]]:
-    places = {name: points.astype(float).round(3).tolist() for name, points in model.place(analyses).items()}
-    return [
-        {
-            "text": a.text,
-            "label": a.label,
-            "norm": round(a.norm, 2),
-            "extreme": a.extreme,
-            "at": {name: points[i] for name, points in places.items()},
-        }
-        for i, a in enumerate(analyses)
-    ]
-
-
-def reading(model: Model, sentence: str) -> dict[str, Any]:
-    """The verdict, and at every stop of the slider each head's probability for the sentence's label."""
-    steps = model.dilate(checked(sentence), STOPS)
-    own, label = steps[0], model.labels.index(steps[0].label)
-    return _points(model, [own])[0] | {
-        "probability": own.probability,
-        "percentile": own.percentile,
-        "note": own.note,
-        "steps": [
-            {"label": a.label, "extreme": a.extreme, **{head: float(p[label]) for head, p in a.heads.items()}}
-            for a in steps
-        ],
-    }
-
-
-def paraphrase_grid(model: Model, sentence: str) -> list[list[dict[str, Any]]]:
-    """For each λ of the grid, its paraphrases with the changed words marked."""
-    sweep = model.sweep(checked(sentence))
-    texts = list({found.text: None for outputs in sweep.values() for found in outputs})
-    points = dict(zip(texts, _points(model, model.analyze(texts)), strict=True))
-    return [[points[found.text] | {"pieces": marked(sentence, found.text)} for found in sweep[lam]] for lam in GRID]
-
-
-def _opening(model: Model, examples: Sequence[str]) -> dict[str, Any]:
-    """All that the page needs to show a worked example without calling the server."""
-    texts = [text for text in dict.fromkeys(examples) if not text_problem(text, MAX_CHARACTERS)]
-    if not texts:
-        raise RegvarError(f"The sphere needs example sentences of at most {MAX_CHARACTERS} characters: found none.")
-    texts = [texts[i] for i in np.random.default_rng(0).permutation(len(texts))[:MAX_POINTS]]
-    config = model.checkpoint.orthrus.config
-    reviews = config.knows_neutral and model.is_sentiment
-    chips = SENTIMENT_CHIPS if reviews else sorted(texts[:40], key=len)[:5]
-    axis = np.geomspace(model.threshold / 100, model.threshold * 1000, 121)
-    return {
-        "labels": model.labels,
-        "threshold": model.threshold,
-        "kappa": config.kappa,
-        "dim": config.dim,
-        "population": "review sentences" if reviews else "the training data",
-        "prior": {"norms": axis.tolist(), "density": np.gradient(config.prior.norm_cdf(axis)).tolist()},
-        "stops": STOPS,
-        "grid": GRID,
-        "lam": OPENING_LAMBDA,
-        "chips": chips,
-        "examples": _points(model, model.analyze(texts)),
-        "reading": reading(model, chips[0]),
-        "paraphrases": paraphrase_grid(model, chips[0]),
-    }
+SCRIPTS = ("codes.js", "server.js", "charts.js", "sphere.js", "explore.js")
+Sentence = Annotated[str, Body(embed=True)]
+Key = Annotated[str | None, Header(alias="X-Regvar-Key")]
 
 
 def head() -> str:
     return f"<style>{static('base.css', 'explore.css')}</style>"
 
 
-def add_page(model: Model, examples: Sequence[str]) -> None:
-    def read(sentence: str) -> dict[str, Any]:
-        with refusing():
-            return reading(model, sentence)
-
-    def sweep(sentence: str) -> list[list[dict[str, Any]]]:
-        with refusing():
-            return paraphrase_grid(model, sentence)
-
+def add_page(opening: dict[str, Any]) -> None:
     # No visitor's text goes through the template: the scripts write it with textContent.
     gr.HTML(
         html_template=framed(static("explore.html"), "Explore"),
-        js_on_load=static(*SCRIPTS),
+        js_on_load=static("dom.js", "http.js", *SCRIPTS),
         apply_default_css=False,
-        opening=_opening(model, examples),
+        opening=opening,
     )
-    gr.api(read, api_name="read", api_visibility="undocumented", queue=False)
-    gr.api(sweep, api_name="sweep", api_visibility="undocumented", concurrency_id=DECODER)
+
+
+def routes(served: Callable[[], "Model"], workspaces: Workspaces, lane: Lane) -> list[BaseRoute]:
+    router = APIRouter(route_class=Route)
+
+    def chosen(key: Key = None) -> Any:
+        return served() if key is None else workspaces.model(key)
+
+    Chosen = Annotated[Any, Depends(chosen)]
+
+    @router.get("/explore")
+    def own_page() -> Response:
+        return page("Your model", static("explore.html"), ["own.js", *SCRIPTS], ["explore.css"], "Train")
+
+    @router.get("/api/explore/opening")
+    async def own_opening(key: Key = None) -> dict[str, Any]:
+        def make(key: str) -> dict[str, Any]:
+            from regvar.web import views
+
+            workspace = workspaces.get(key)
+            trained = workspace.result("train")
+            if "opening" not in trained:
+                texts = jobs.uploaded(workspace.file).texts(trained["columns"].text)
+                trained["opening"] = views.opening(workspaces.model(key), [views.shortened(text) for text in texts])
+            return trained["opening"] | {"key": key}
+
+        lane.require_room()
+        async with lane.turn(1):
+            return await run_in_threadpool(make, key or "")
+
+    @router.post("/api/explore/read")
+    def read(model: Chosen, sentence: Sentence) -> Response:
+        from regvar.web import views
+
+        return JSONResponse(views.reading(model, sentence))
+
+    @router.post("/api/explore/sweep")
+    async def sweep(model: Chosen, sentence: Sentence, first: Annotated[float, Body()]) -> Response:
+        """A JSON line for the λ `first`, then one for the rest of the grid. Everyone's first goes before any rest."""
+        from regvar.web import views
+
+        parts = [[lam for lam in views.GRID if (lam == first) == urgent] for urgent in (True, False)]
+        lines = views.paraphrases(model, views.checked(sentence), parts)
+
+        async def stream() -> AsyncIterator[str]:
+            for rank in range(len(parts)):
+                async with lane.turn(rank):
+                    line = await run_in_threadpool(next, lines)
+                yield json.dumps(line) + "\n"
+
+        lane.require_room()
+        return StreamingResponse(stream(), media_type="application/x-ndjson")
+
+    return router.routes

@@ -11,7 +11,8 @@ const NOTES = {
 const state = {
   reading: opening.reading,
   message: null, // shown in place of a verdict
-  paraphrases: opening.paraphrases, // a list for each λ of the grid; null while on their way; or why there are none
+  paraphrases: opening.paraphrases, // a list for each place in the grid that has come
+  failure: null, // why the others will not
   typed: false,
 };
 const sphere = createSphere((sentence) => load(sentence));
@@ -20,6 +21,7 @@ const stop = () => Number($("lambda").value);
 const lambda = () => opening.stops[stop()];
 const nearestIndex = (values, target) =>
   values.reduce((best, value, i) => (Math.abs(Math.log(value / target)) < Math.abs(Math.log(values[best] / target)) ? i : best), 0);
+const gridColumn = () => nearestIndex([1, ...opening.grid], lambda()) - 1;
 
 function showVerdict() {
   const { reading, message } = state;
@@ -60,14 +62,14 @@ function paraphraseItem(paraphrase) {
 let listed; // what the list shows now, so that a screen reader hears it only when it changes
 function showParaphrases() {
   const { reading, paraphrases } = state;
-  const column = nearestIndex([1, ...opening.grid], lambda()) - 1;
+  const column = gridColumn();
   let content;
   if (!reading) content = "Paraphrases of your sentence will appear here.";
   else if (reading.note === "not English") content = "Paraphrases are written for English only.";
   else if (column < 0) content = "At λ = 1 the code is unchanged: it describes your own sentence. Slide right.";
-  else if (!Array.isArray(paraphrases)) content = paraphrases ?? "Writing…";
+  else if (!paraphrases[column]) content = state.failure ?? "Writing…";
   else if (paraphrases[column].length) content = paraphrases[column];
-  else content = `No paraphrase passed the guard${paraphrases.some((list) => list.length) ? " here. Try another λ." : "."}`;
+  else content = `No paraphrase passed the guard${Object.values(paraphrases).some((list) => list.length) ? " here. Try another λ." : "."}`;
 
   const found = Array.isArray(content) ? content : [];
   $("grid-value").textContent = found.length ? `written for λ = ${opening.grid[column]}` : "";
@@ -100,15 +102,14 @@ function update(changes) {
   showDilation();
 }
 
-const writer = latestOnly(
-  fetchParaphrases,
-  (paraphrases) => ((state.paraphrases = paraphrases), showParaphrases()),
-  (message) => ((state.paraphrases = message), showParaphrases()),
+const writer = createWriter(
+  () => opening.grid[Math.max(gridColumn(), 0)],
+  (columns) => (Object.assign(state.paraphrases, columns), showParaphrases()),
+  (failure) => ((state.failure = failure), showParaphrases()),
 );
-const reader = latestOnly(
-  fetchReading,
+const reader = createReader(
   (reading) => {
-    update({ reading, paraphrases: null });
+    update({ reading, paraphrases: {}, failure: null });
     if (reading.note !== "not English") writer.ask(reading.text, state.typed ? WRITING_PAUSE : 0);
   },
   (message) => update({ reading: null, message }),
@@ -126,7 +127,7 @@ function sentenceChanged(typed) {
 
 // The link keeps the sentence after the #, which browsers never send to a server.
 function rememberInLink() {
-  history.replaceState(null, "", `#${new URLSearchParams({ text: $("sentence").value, lam: lambda() })}`);
+  history.replaceState(null, "", `#${new URLSearchParams({ ...(opening.key && { key: opening.key }), text: $("sentence").value, lam: lambda() })}`);
 }
 
 function load(sentence) {

@@ -11,9 +11,9 @@ class Refusal extends Error {
 }
 
 // `body` is a File, or anything else to send as JSON. With one, the method is POST unless told.
-async function request(url, { body, method = body === undefined ? "GET" : "POST", headers = {} } = {}) {
+async function request(url, { body, method = body === undefined ? "GET" : "POST", headers = {}, signal } = {}) {
   const json = body !== undefined && !(body instanceof Blob);
-  const options = { method, body: json ? JSON.stringify(body) : body, headers: { ...headers } };
+  const options = { method, signal, body: json ? JSON.stringify(body) : body, headers: { ...headers } };
   if (json) options.headers["Content-Type"] = "application/json";
   const response = await fetch(url, options).catch(() => Promise.reject(new Refusal(UNREACHABLE)));
   if (response.ok) return response;

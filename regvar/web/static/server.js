@@ -1,23 +1,11 @@
 // The page's two calls to the server.
 
-const API = `${(window.gradio_config?.root ?? location.origin).replace(/\/$/, "")}/gradio_api`;
+const API = `${window.gradio_config?.root.replace(/\/$/, "") ?? "."}/api/explore`;
+const post = (path, body, signal) => request(`${API}/${path}`, { body, signal, headers: opening.key && { "X-Regvar-Key": opening.key } });
+const reasonFor = (error) => (error instanceof Refusal ? error.message : UNREACHABLE);
 
-const post = (path, sentence) => call(`${API}/${path}`, { body: { data: [sentence] } });
-
-async function fetchReading(sentence) {
-  return (await post("run/read", sentence)).data[0];
-}
-
-async function fetchParaphrases(sentence) {
-  const { event_id } = await post("call/sweep", sentence); // waits its turn in the queue
-  const events = await (await request(`${API}/call/sweep/${event_id}`)).text();
-  const result = events.match(/(?:^|\n)event: complete\ndata: ([^\n]*)/);
-  if (!result) throw new Refusal(BUSY);
-  return JSON.parse(result[1])[0];
-}
-
-// Keeps one request in flight, and only the newest waiting. A reply to an earlier question is dropped.
-function latestOnly(send, onReply, onFailure) {
+// Keeps one request in flight, and only the newest waiting. A reply to an earlier sentence is dropped.
+function createReader(onReading, onFailure) {
   let wanted = null;
   let running = false;
   let timer;
@@ -27,10 +15,8 @@ function latestOnly(send, onReply, onFailure) {
     running = true;
     while (wanted?.due) {
       const asked = wanted;
-      const [handle, value] = await send(asked.sentence).then(
-        (reply) => [onReply, reply],
-        (error) => [onFailure, error instanceof Refusal ? error.message : UNREACHABLE],
-      );
+      const reply = post("read", { sentence: asked.sentence }).then((response) => response.json());
+      const [handle, value] = await reply.then((reading) => [onReading, reading], (error) => [onFailure, reasonFor(error)]);
       if (wanted === asked) {
         wanted = null;
         handle(value);
@@ -48,6 +34,33 @@ function latestOnly(send, onReply, onFailure) {
     cancel() {
       clearTimeout(timer);
       wanted = null;
+    },
+  };
+}
+
+// One request brings the whole grid, a line at a time, the λ under the slider first. Cancelling frees the server too.
+function createWriter(firstLambda, onColumns, onFailure) {
+  let controller;
+  let timer;
+
+  async function run(sentence, signal) {
+    const lines = (await post("sweep", { sentence, first: firstLambda() }, signal)).body.pipeThrough(new TextDecoderStream()).getReader();
+    for (let rest = "", part; !(part = await lines.read()).done && !signal.aborted; ) {
+      const whole = (rest + part.value).split("\n");
+      rest = whole.pop();
+      for (const line of whole) onColumns(JSON.parse(line));
+    }
+  }
+
+  return {
+    ask(sentence, delay) {
+      this.cancel();
+      const { signal } = (controller = new AbortController());
+      timer = setTimeout(() => run(sentence, signal).catch((error) => signal.aborted || onFailure(reasonFor(error))), delay);
+    },
+    cancel() {
+      clearTimeout(timer);
+      controller?.abort();
     },
   };
 }

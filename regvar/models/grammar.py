@@ -1,0 +1,63 @@
+"""The slips of grammar that the decoder is known to make. Only what the source does not have counts."""
+
+import re
+
+from regvar.models.parsing import INTENSIFIERS, LIGHT, Parsed, ladder_places, stem, word_set
+from regvar.text import with_articles
+
+DETERMINERS = word_set("the a an this that these those my our your his her their")
+PREPOSITIONS = word_set("to of in into on at for with from by about")
+EMPHASIS = "|".join(sorted(INTENSIFIERS))
+SLIPS = re.compile(
+    rf"""
+      \b(?:does|is|has)(?:n't)?[ ](?:I|you|we|they)\b | \b(?:are|were)[ ](?:I|it)\b | \bdo[ ]it[ ](?:not|have)\b
+    | \b(?:I|you|we|they)[ ](?:is|does|has)\b | \bit[ ](?:are|were|do|have)\b
+    | \b(?:will|can|shall|am|may)n't
+    | (?:^|\bwhy[ ])(?:(?:do|does|did|will|is|are)[ ]not|cannot)[ ](?:I|it|you|my|the|this)\b
+    | \bha(?:ve|s|d)[ ](?:{EMPHASIS})[ ](?!\w+(?:ed|en|de|t|d|ne|wn)\b)(?:an?|the|one|my|to|access)\b
+    | \b(?:{EMPHASIS})[ ]?[.!?] | \bof[ ]me\b | \b(?:an?|the)[ ](?:an?|the|my|this|our|your)\b
+    | \b(?:the|an?|my|and|of)[.!?]
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+PERFECT = re.compile(r"'s (?:(?:not|\w+ly|always|never|just) )?(\w+ed|been|got)\b")  # where 's stands for "has"
+
+
+def misworded(source: Parsed, output: Parsed) -> bool:
+    return (
+        len(SLIPS.findall(output.text)) > len(SLIPS.findall(source.text))
+        or (with_articles(output.text) != output.text and with_articles(source.text) == source.text)
+        or any(re.search(rf"\bis(?:n't)? (?:\w+ ){{0,2}}{verb}", output.text) for verb in PERFECT.findall(source.text))
+        or _disagrees(source, output)
+        or _article_lost(source, output)
+        or _stranded(source, output)
+    )
+
+
+def _disagrees(source: Parsed, output: Parsed) -> bool:
+    """As in "the rooms" for "the room", "the fries is", "it do" or "very excellent"."""
+    before, after = set(source.words), set(output.words)
+    nouns = {word for article, word in source.pairs if article in DETERMINERS} - after
+    if any(f"{noun}s" in after or (noun[-1] == "s" and noun[:-1] in after) for noun in nouns):
+        return True
+    if {"do", "does"} <= before ^ after and len({"do", "does"} & before) == 1:
+        return True
+    for a, b in output.pairs - source.pairs:
+        plural = re.search(r"\w\w[^sui]s$", a) or (a, "are") in source.pairs or (a, "were") in source.pairs
+        ungradable = any(rung > 1 for rung in ladder_places().get(stem(b), {}).values())
+        if (b in ("is", "was") and plural) or (a == "very" and ungradable):
+            return True
+    return False
+
+
+def _article_lost(source: Parsed, output: Parsed) -> bool:
+    """As in "into account" for "into my account". A sentence may open without one, as reviews do."""
+    nouns = {b for a, b in source.pairs if a in DETERMINERS - {"that"} and b not in LIGHT and not b.endswith("s")}
+    return any(a in PREPOSITIONS - {"of"} and b in nouns for a, b in output.pairs - source.pairs)
+
+
+def _stranded(source: Parsed, output: Parsed) -> bool:
+    """A last preposition was dropped, as from "What is it for?", or one was left hanging."""
+    old, new = source.words[-1:], output.words[-1:]
+    dropped = PREPOSITIONS.intersection(old) - set(output.words)
+    return bool(dropped or (PREPOSITIONS.intersection(new) and new != old))

@@ -1,0 +1,122 @@
+"""Long work, each piece in a process of its own at the lowest priority, so that Explore never waits for it."""
+
+import multiprocessing
+import os
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from typing import Any
+
+import psutil
+from starlette.exceptions import HTTPException
+
+from regvar.errors import RegvarError
+
+AT_ONCE, MAX_WAITING, MAX_MINUTES = 2, 8, 60
+CURVE_POINTS = 60  # for each stage
+
+
+class Task:
+    """`work(*arguments, progress)` runs in the other process; what it returns becomes `result`."""
+
+    def __init__(self, work: Callable[..., Any], *arguments: Any) -> None:
+        self.id, self.work, self.arguments = secrets.token_hex(4), work, arguments
+        self.state = "waiting"  # running; then done, failed or cancelled
+        self.progress: dict[str, Any] = {"stage": "Starting", "done": 0, "total": 0}
+        self.curves: list[dict[str, float]] = []  # the losses of the latest stage
+        self.result: Any = None
+        self.error = ""
+        self.process: Any = None
+        self.lock = threading.Lock()
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("waiting", "running")
+
+    def cancel(self) -> None:
+        self._end("cancelled")
+
+    def run(self, context: Any) -> None:
+        receiver, sender = context.Pipe(duplex=False)
+        try:
+            with self.lock, sender:
+                if not self.active:
+                    return
+                process = context.Process(target=_in_process, args=(self.work, self.arguments, sender), daemon=True)
+                process.start()
+                self.process, self.state = process, "running"
+            deadline = time.monotonic() + 60 * MAX_MINUTES
+            while self.active and time.monotonic() < deadline and receiver.poll(deadline - time.monotonic()):
+                self._receive(*receiver.recv())
+            self._end(
+                "failed", error=f"It ran past this page's limit of {MAX_MINUTES} minutes. Use the regvar command."
+            )
+        except (EOFError, OSError):
+            self._end("failed", error="It stopped unexpectedly, perhaps for lack of memory. Try a smaller file.")
+        finally:
+            receiver.close()
+
+    def _receive(self, kind: str, value: Any) -> None:
+        if kind != "progress":
+            self._end(kind, **{"result" if kind == "done" else "error": value})
+            return
+        stage, done, total, losses = value
+        if losses:
+            earlier = self.curves if stage == self.progress["stage"] else []
+            self.curves = [*earlier, {"step": done, **losses}]
+        self.progress = {"stage": stage, "done": done, "total": total}
+
+    def _end(self, state: str, result: Any = None, error: str = "") -> None:
+        with self.lock:
+            if self.process and self.active:
+                self.process.kill()
+                self.process.join()
+            if self.active:
+                self.result, self.error, self.state = result, error, state
+
+
+class Background:
+    def __init__(self, preload: str) -> None:
+        """`preload` is a module that is imported once, at the first task, and not again for each."""
+        forks = "forkserver" in multiprocessing.get_all_start_methods()
+        self.context = multiprocessing.get_context("forkserver" if forks else "spawn")
+        self.context.set_forkserver_preload([preload])
+        self.tasks: list[Task] = []
+        self.slots = threading.Semaphore(AT_ONCE)
+
+    def start(self, task: Task) -> Task:
+        self.tasks = [other for other in self.tasks if other.active]
+        if len(self.tasks) >= AT_ONCE + MAX_WAITING:
+            raise HTTPException(503, f"{MAX_WAITING} jobs are waiting already. Try again in a few minutes.")
+        self.tasks.append(task)
+        threading.Thread(target=self._run, args=(task,), daemon=True).start()
+        return task
+
+    def ahead(self, task: Task) -> int:
+        """How many tasks must end before a waiting one starts."""
+        active = [other for other in self.tasks if other.active]
+        return max(active.index(task) - AT_ONCE + 1, 0) if task in active else 0
+
+    def _run(self, task: Task) -> None:
+        with self.slots:
+            task.run(self.context)
+
+
+def _in_process(work: Callable[..., Any], arguments: tuple[Any, ...], sender: Connection) -> None:
+    psutil.Process().nice(psutil.IDLE_PRIORITY_CLASS if os.name == "nt" else 19)
+    recent: list[dict[str, float]] = []
+
+    def progress(stage: str, done: int, total: int, losses: dict[str, float]) -> None:
+        """Sending fails once the server is gone, which ends this process too."""
+        recent.append(losses)
+        if not losses or done % max(total // CURVE_POINTS, 1) == 0 or done == total:
+            means = {name: sum(step.get(name, loss) for step in recent) / len(recent) for name, loss in losses.items()}
+            sender.send(("progress", (stage, done, total, means)))
+            recent.clear()
+
+    try:
+        sender.send(("done", work(*arguments, progress)))
+    except RegvarError as error:
+        sender.send(("failed", str(error)))
