@@ -16,11 +16,11 @@ from torch import Tensor
 
 from regvar.errors import RegvarError
 from regvar.models.checkpoint import Checkpoint, load_checkpoint
-from regvar.models.drafting import Drafter, Request
+from regvar.models.drafting import Drafter
 from regvar.models.language import is_english
 from regvar.models.orthrus import sup_norm
 from regvar.models.passages import Passage
-from regvar.models.rewriter import Rewriter
+from regvar.models.rewriter import Request, Rewriter
 
 MAX_CHARACTERS = 50_000
 MAX_LAMBDA = 20
@@ -119,20 +119,25 @@ class Model:
     def sweep(self, text: str, n: int = SWEEP_OUTPUTS, seed: int = 0) -> dict[float, list[Paraphrase]]:
         """Paraphrases for each λ of the page's grid."""
         _checked([text], blanks=True)
-        outputs = zip(GRID, self.rewrite([(text, lam) for lam in GRID], checked_count(n), seed), strict=True)
-        return {lam: [Paraphrase(a.text, lam, a.label, a.norm) for a in found] for lam, found in outputs}
+        outputs = self.rewrite([(text, lam) for lam in GRID], checked_count(n), seed, hurried=True)
+        return {
+            lam: [Paraphrase(a.text, lam, a.label, a.norm) for a in found]
+            for lam, found in zip(GRID, outputs, strict=True)
+        }
 
     def rewrite(
-        self, requests: Sequence[Request], n: int, seed: int, drafter: Drafter | None = None
+        self, requests: Sequence[Request], n: int, seed: int, drafter: Drafter | None = None, hurried: bool = False
     ) -> list[list[Analysis]]:
         """Behind `paraphrase` and `sweep`: for each checked text and λ, the analyses of its paraphrases.
 
-        Models that borrow one decoder may share a `drafter`, and so its work.
+        Models that borrow one decoder may share a `drafter`, and so its work. If `hurried`, it does not search again
+        for a text that has some paraphrase but fewer than `n`.
         """
         drafter = drafter or self.drafter()
         passages = {text: Passage.of(text) for text in {text for text, _ in requests}}
         wanted = [[(sentence, lam) for sentence in passages[text].sentences()] for text, lam in requests]
-        options = Rewriter(drafter, self.checkpoint, not self.is_sentiment).rewrite(list(chain(*wanted)), n, int(seed))
+        rewriter = Rewriter(drafter, self.checkpoint, sober=not self.is_sentiment)
+        options = rewriter.rewrite(list(chain(*wanted)), n, int(seed), enough=1 if hurried else n)
         drafts = [
             (text, list(passages[text].assembled([options[request] for request in parts])))
             for (text, _), parts in zip(requests, wanted, strict=True)

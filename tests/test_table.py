@@ -39,6 +39,11 @@ def test_stray_quotes_in_a_headerless_tab_file_join_no_rows(read):
     assert found.labels() == ["1", "0", "0", "1"]
 
 
+def test_a_formulas_error_is_no_label_and_a_no_break_space_is_a_space(read):
+    found = read("text,label\nGood\xa0soup.,#N/A\n")
+    assert (found.texts(), found.labels(), found.rows) == (["Good soup."], [""], [["Good\xa0soup.", "#N/A"]])
+
+
 def test_cells_stay_text(read):
     assert read("id,text\n007,NA\n1.50,null\n").rows == [["007", "NA"], ["1.50", "null"]]
     assert read('{"id": 1.50, "text": "NA"}\n{"text": null}\n', "f.jsonl").rows == [["1.50", "NA"], ["", ""]]

@@ -1,5 +1,6 @@
 """The `regvar` command. Each command imports what it needs when it runs, so that --help is instant."""
 
+import io
 import sys
 
 import typer
@@ -21,6 +22,8 @@ app.add_typer(data.app, name="data")
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the terminal's encoding
     try:
         app(arguments, prog_name="regvar")
     except (RegvarError, OSError) as error:

@@ -19,7 +19,7 @@ from regvar.data.header import NUMBER, filled, header_row, named
 from regvar.errors import RegvarError
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
-OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")
+OTHER_FORMATS = {".xls": ".xlsx", ".ods": ".xlsx", ".numbers": ".xlsx", ".json": ".jsonl, with an object on each line"}
 MAX_COLUMNS = 1000
 TOTALS = ("total", "totals", "grand total", "sum")
 
@@ -29,8 +29,8 @@ Cells = list[list[Any]]
 def read_frame(path: Path, names: Collection[str], limit: int) -> pd.DataFrame:
     """`names` are those that the text column may have. `limit` is in characters, or bytes once unpacked."""
     suffix = (Path(path.stem) if path.suffix.lower() in OPENERS else path).suffix.lower()
-    if suffix in OTHER_SPREADSHEETS:
-        raise RegvarError(f"it is a {suffix} file. Save it as .xlsx.")
+    if suffix in OTHER_FORMATS:
+        raise RegvarError(f"it is a {suffix} file. Save it as {OTHER_FORMATS[suffix]}.")
     if path.stat().st_size == 0:
         raise RegvarError("it is empty.")
     if suffix == ".parquet":
@@ -38,7 +38,7 @@ def read_frame(path: Path, names: Collection[str], limit: int) -> pd.DataFrame:
     if suffix in (".xlsx", ".xlsm"):
         return _framed(_workbook(path, names, limit), limit)
     content = _text(path, limit)
-    if suffix in (".jsonl", ".ndjson", ".json"):
+    if suffix in (".jsonl", ".ndjson"):
         return _json_lines(content, limit)
     rows = delimited_rows(content, names, suffix == ".txt")
     return _framed([[unescaped(cell) for cell in row] for row in rows], limit)

@@ -14,6 +14,7 @@ from regvar.data.sources import read_frame
 from regvar.errors import RegvarError
 
 MAX_CHARACTERS = 200_000_000
+SHEET_ERRORS = ("#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 ADDED_COLUMNS = ("source_row", "lambda")  # by augmenting
 
 
@@ -41,7 +42,9 @@ class Table:
         return [[as_text(cell) for cell in row] for row in self.frame.itertuples(index=False, name=None)]
 
     def cells(self, position: int) -> list[str]:
-        return [as_text(cell).strip().replace("\r\n", "\n") for cell in self.frame.iloc[:, position].tolist()]
+        """As a model should read them: trimmed, with plain spaces and line breaks, and a formula's error as blank."""
+        texts = (as_text(cell).strip() for cell in self.frame.iloc[:, position].tolist())
+        return ["" if text in SHEET_ERRORS else text.replace("\r\n", "\n").replace("\xa0", " ") for text in texts]
 
     def find(self, names: Sequence[str]) -> int | None:
         """The position of the first of `names` that the header has, whatever its case."""

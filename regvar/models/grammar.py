@@ -1,8 +1,19 @@
 """The slips of grammar that the decoder is known to make. Only what the source does not have counts."""
 
 import re
+from itertools import pairwise
 
-from regvar.models.parsing import INTENSIFIERS, LIGHT, Parsed, ladder_places, stem, word_set
+from regvar.models.parsing import (
+    DEGREE,
+    INTENSIFIERS,
+    LIGHT,
+    NEGATIONS,
+    Parsed,
+    is_graded,
+    ladder_places,
+    stem,
+    word_set,
+)
 from regvar.text import with_articles
 
 DETERMINERS = word_set("the a an this that these those my our your his her their")
@@ -20,18 +31,33 @@ SLIPS = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-PERFECT = re.compile(r"'s (?:(?:not|\w+ly|always|never|just) )?(\w+ed|been|got)\b")  # where 's stands for "has"
+ADVERBS = DEGREE | NEGATIONS | word_set("always still already ever")
+BE = word_set("is are was were am be been being get got")
 
 
 def misworded(source: Parsed, output: Parsed) -> bool:
     return (
         len(SLIPS.findall(output.text)) > len(SLIPS.findall(source.text))
         or (with_articles(output.text) != output.text and with_articles(source.text) == source.text)
-        or any(re.search(rf"\bis(?:n't)? (?:\w+ ){{0,2}}{verb}", output.text) for verb in PERFECT.findall(source.text))
+        or _made_passive(source, output)
         or _disagrees(source, output)
         or _article_lost(source, output)
         or _stranded(source, output)
     )
+
+
+def _made_passive(source: Parsed, output: Parsed) -> bool:
+    """As in "it was never arrived" for "it never arrived". "An overpriced meal" may become "The meal was overpriced"."""
+
+    def leads(parsed: Parsed) -> dict[str, str]:
+        """For each verb in -ed, the word before it, adverbs aside."""
+        plain = [w for w in parsed.words if not (w in ADVERBS or w.endswith("ly"))]
+        return {word: before for before, word in pairwise(plain) if word.endswith("ed") and not is_graded(word)}
+
+    old, new = leads(source), leads(output)
+    if "'s" in source.text and "'s" not in output.text:  # before such a verb, it stands for "has" more often than not
+        old = {verb: "has" if before == "is" and " is " not in source.text else before for verb, before in old.items()}
+    return any(new.get(verb) in BE and before not in BE | DETERMINERS | {"and", "but"} for verb, before in old.items())
 
 
 def _disagrees(source: Parsed, output: Parsed) -> bool:

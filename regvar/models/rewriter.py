@@ -4,51 +4,71 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from regvar.models.checkpoint import Checkpoint
 from regvar.models.clauses import halves
 from regvar.models.decoding import Search
-from regvar.models.drafting import Attempt, Candidate, Drafter, Request, farness, rewording
+from regvar.models.drafting import Brief, Candidate, Drafter
 from regvar.models.hydra import FULL_REWORDING
 from regvar.models.orthrus import sup_norm
 from regvar.models.parsing import Parsed
 from regvar.text import change, fingerprint
 
+MAX_DILATION = 60.0
+OVERSHOOT = 2.5
 
-@dataclass(frozen=True, order=True)
-class _Kept:
-    score: float
-    text: str
-    gain: float  # the log of its norm over the source's
+Request = tuple[str, float]  # a sentence and λ
+
+
+def rewording(lam: float) -> float:
+    """Our addition to the paper: its range, λ from 1 to 1.5, asks for more and more rewording. Beyond, for strength."""
+    return float(np.interp(lam, [1, 1.5, 3], [0, 1, 0.6]))
+
+
+def _farness(lam: float) -> float:
+    """0 in the paper's range, where the wording matters most; 1 from λ = 3, where the norm does."""
+    return float(np.interp(lam, [1.5, 3], [0, 1]))
+
+
+def _dilation(lam: float) -> float:
+    """Far out, the decoder falls short of the norm that it is given, so it is given more."""
+    return min(lam ** (1 + (OVERSHOOT - 1) * _farness(lam)), MAX_DILATION)
+
+
+Kept = dict[Request, dict[str, tuple[float, str]]]  # by fingerprint: score and text
 
 
 @dataclass(frozen=True)
 class Rewriter:
     drafter: Drafter
     keeper: Checkpoint  # whose label must survive
-    sober: bool  # the labels are no sentiments, so emphasis is of no use
+    sober: bool  # the labels are no sentiments, so in the paper's range emphasis is of no use
 
     @torch.no_grad()
-    def rewrite(self, requests: Sequence[Request], n: int, seed: int) -> dict[Request, list[str]]:
-        """At most `n` paraphrases for each request, best first."""
-        kept: dict[Request, dict[str, _Kept]] = {request: {} for request in requests}
-
-        def attempt(wanting: list[Request], search: Search, boldness: float, overshoot: float) -> None:
-            self._keep(self.drafter(wanting, Attempt(search, boldness, overshoot, self.sober)), kept)
-
-        attempt(list(kept), Search(n + 3, 5.0, 0.1, seed), 1.0, 1.0)
-        wanting = [request for request, found in kept.items() if len(found) < n or _weak(request[1], found)]
-        attempt(wanting, Search(n + 4, 5.0, 0.2, seed), 0.65, 2.5)
-        attempt([request for request, found in kept.items() if not found], Search(n + 7, 8.0, 0.3, seed), 0.3, 1.0)
+    def rewrite(self, requests: Sequence[Request], n: int, seed: int, enough: int) -> dict[Request, list[str]]:
+        """At most `n` paraphrases for each request, best first. With fewer than `enough`, it searches again."""
+        kept: Kept = {request: {} for request in requests}
+        for fewest, search, boldness in (
+            (1, Search(max(n + 3, 6), 5.0, 0.1, seed), 1.0),
+            (enough, Search(n + 4, 5.0, 0.2, seed), 0.65),
+            (1, Search(n + 7, 8.0, 0.3, seed), 0.3),
+        ):
+            wanting = [request for request, found in kept.items() if len(found) < fewest]
+            briefs = [
+                Brief(sentence, _dilation(lam), boldness * rewording(lam), self.sober and not _farness(lam))
+                for sentence, lam in wanting
+            ]
+            self._keep(dict(zip(wanting, self.drafter(briefs, search), strict=True)), kept)
         self._keep(self._by_halves([request for request, found in kept.items() if not found], seed), kept)
-        return {request: [k.text for k in sorted(found.values())[::-1][:n]] for request, found in kept.items()}
+        return {request: [text for _, text in sorted(found.values())[::-1][:n]] for request, found in kept.items()}
 
     def _codes(self, checkpoint: Checkpoint, texts: list[str]) -> Tensor:
         return checkpoint.orthrus.code(self.drafter.vectors(checkpoint.backbone, texts))
 
-    def _keep(self, candidates: dict[Request, list[Candidate]], kept: dict[Request, dict[str, _Kept]]) -> None:
+    def _keep(self, candidates: dict[Request, list[Candidate]], kept: Kept) -> None:
         """Add to `kept` the candidates that have their source's label."""
         texts = list({text: None for request, found in candidates.items() for text, _ in (request, *found) if found})
         if not texts:
@@ -60,17 +80,16 @@ class Rewriter:
         for (sentence, lam), found in candidates.items():
             for text, log_probability in found:
                 if label[text] == label[sentence]:
-                    gain = log_norm[text] - log_norm[sentence]
-                    new = _Kept(
-                        log_probability - _distance(lam, gain, change(spelt[sentence], spelt[text])), text, gain
-                    )
-                    kept[sentence, lam][fingerprint(text)] = max(new, kept[sentence, lam].get(fingerprint(text), new))
+                    gain, reworded = log_norm[text] - log_norm[sentence], change(spelt[sentence], spelt[text])
+                    scored, key = (log_probability - _distance(lam, gain, reworded), text), fingerprint(text)
+                    kept[sentence, lam][key] = max(scored, kept[sentence, lam].get(key, scored))
 
     def _by_halves(self, requests: list[Request], seed: int) -> dict[Request, list[Candidate]]:
         cuts = {request: cut for request in requests if (cut := halves(request[0]))}
         if not cuts:
             return {}
-        found = self.rewrite([(half, lam) for (_, lam), cut in cuts.items() for half in (cut.left, cut.right)], 1, seed)
+        parts = [(half, lam) for (_, lam), cut in cuts.items() for half in (cut.left, cut.right)]
+        found = self.rewrite(parts, 1, seed, 1)
         joined = {
             (sentence, lam): [
                 (cut.joined(left, right), 0.0)
@@ -79,15 +98,11 @@ class Rewriter:
             ]
             for (sentence, lam), cut in cuts.items()
         }
-        return self.drafter.guarded(joined)
-
-
-def _weak(lam: float, found: dict[str, _Kept]) -> bool:
-    """Whether strength was asked for, and no paraphrase got halfway to it."""
-    return farness(lam) > 0 and all(kept.gain < math.log(lam) / 2 for kept in found.values())
+        passing = self.drafter.guarded([sentence for sentence, _ in joined], list(joined.values()))
+        return dict(zip(joined, passing, strict=True))
 
 
 def _distance(lam: float, gain: float, reworded: float) -> float:
     """How far a candidate is from the norm of λ·z and from the rewording asked for, in log probability."""
     norm_gap, change_gap = abs(gain - math.log(lam)), abs(reworded - FULL_REWORDING * rewording(lam))
-    return (1.5 + 4.5 * farness(lam)) * norm_gap + (15 - 11 * farness(lam)) * change_gap
+    return (1.5 + 4.5 * _farness(lam)) * norm_gap + (15 - 11 * _farness(lam)) * change_gap

@@ -15,7 +15,7 @@ from regvar.training.teacher import Teacher
 
 UNKNOWN, NEUTRAL = -1, -2  # in place of a class: not labelled; labelled as belonging to none
 LAMBDA_3 = 1e-3
-BALANCE_WEIGHT, DOUBT_WEIGHT = 0.02, 0.15
+BALANCE_WEIGHT, DOUBT_WEIGHT, ANCHOR_WEIGHT = 0.02, 0.15, 0.02
 SMOOTHING = 0.03
 BLENDS, NORM_SPREAD = 3, 2.0  # blends for each row of a batch; the deviation of their log norms
 
@@ -133,6 +133,8 @@ class Algorithm1:
             losses["doubt"] = DOUBT_WEIGHT * (doubt_loss(ext[y == NEUTRAL]) + doubt_loss(bulk[y == NEUTRAL]))
         if self.recipe.angular and (y >= 0).any():
             losses["balance"] = BALANCE_WEIGHT * balance_loss(log_norm, y)
+        if self.teacher:  # its labels are so clear that the ranking below would drive the norms up without end
+            losses["anchor"] = ANCHOR_WEIGHT * (log_norm - np.log(self.orthrus.config.prior.scale)).square().mean()
         if self.recipe.angular:
             # Without strength labels, the norm ranks sentences by how clear their label is.
             clarity = ext.detach().softmax(dim=1).amax(dim=1) * (y != NEUTRAL)

@@ -69,7 +69,7 @@ def paraphrases(model: Model, sentence: str, parts: Sequence[Sequence[float]]) -
     """For each part of the grid in turn: by the place of each λ in it, its paraphrases with the changes marked."""
     drafter = model.drafter()
     for lams in parts:
-        outputs = model.rewrite([(sentence, lam) for lam in lams], SWEEP_OUTPUTS, 0, drafter)
+        outputs = model.rewrite([(sentence, lam) for lam in lams], SWEEP_OUTPUTS, 0, drafter, hurried=True)
         yield {
             str(GRID.index(lam)): [
                 point | {"pieces": marked(sentence, point["text"])} for point in _points(model, found)

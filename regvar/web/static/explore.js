@@ -49,7 +49,7 @@ function holdingCaption(reading, lam) {
     const since = reading.extreme ? "" : ` It crossed the threshold by λ = ${crossing}.`;
     return `${verdict}${since} The extreme head reads only the angle, so its line is flat.`;
   }
-  return `${verdict} The bulk head decides here, and it drifts.${crossing ? ` From λ = ${crossing} the flat extreme head takes over.` : ""}`;
+  return `${verdict} The bulk head decides here, and it may drift.${crossing ? ` From λ = ${crossing} the flat extreme head takes over.` : ""}`;
 }
 
 function paraphraseItem(paraphrase) {

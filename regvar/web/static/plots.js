@@ -8,6 +8,7 @@ function axisOf(values, { log }, from, to) {
   const step = log ? Math.ceil(span / 5) : power * [1, 2, 5, 10].find((size) => span / (size * power) <= 5);
   const ticks = [];
   for (let i = Math.ceil(low / step); i * step <= high; i++) ticks.push(Number((log ? 10 ** (i * step) : i * step).toPrecision(3)));
+  if (log && span < 2.2) ticks.push(...[Math.floor(low), Math.ceil(low), Math.ceil(low) + 1].map((k) => 3 * 10 ** k).filter((tick) => low <= scaled(tick) && scaled(tick) <= high));
   return { ticks, at: (value) => from + ((to - from) * (scaled(value) - low)) / span };
 }
 

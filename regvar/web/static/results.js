@@ -32,8 +32,8 @@ function tableSaver(name, stem) {
 function showLosses({ curves, stage }) {
   $("losses").hidden = curves.length < 2;
   if (curves.length < 2) return;
-  const series = Object.fromEntries(Object.entries(LOSSES).map(([key, name]) => [name, curves.map((point) => [point.step, point[key]])]));
-  $("losses").replaceChildren(html("h3", {}, `Losses: ${stage === "Orthrus" ? "all rows" : stage.toLowerCase()}`), ...linePlot(series, { title: "step" }, { title: "loss" }));
+  const series = Object.fromEntries(Object.entries(LOSSES).map(([key, name]) => [name, curves.map((point) => [point.step, Math.max(point[key], 1e-3)])]));
+  $("losses").replaceChildren(html("h3", {}, `Losses: ${stage === "Orthrus" ? "all rows" : stage.toLowerCase()}`), ...linePlot(series, { title: "step" }, { title: "loss", log: true }));
 }
 
 function tailFigure(tail) {
@@ -72,7 +72,7 @@ const RESULTS = {
       tailFigure(tail),
     ),
     suspects.length
-      ? folded(`Likely mislabelled rows: ${suspects.length}`, true, table(["Row", "Text", "Label", "Suggested"], suspects.map((row) => [count(row.row), row.text, row.label, `${row.suggested} (${Math.round(100 * row.probability)}%)`]), { id: "suspects" }))
+      ? folded(`Likely mislabelled rows: ${suspects.length}`, true, table(["Row", "Text", "Label", "Suggested"], suspects.map((row) => [count(row.row), row.text, row.label, `${row.suggested} (${clamp(Math.round(100 * row.probability), 1, 99)}%)`]), { id: "suspects" }))
       : note("No row looks mislabelled."),
   ],
   codes: ({ rows, labels }) => [
