@@ -1,0 +1,1 @@
+"""The blinded user study: design, assignment, storage and statistics. Imports neither torch nor gradio."""
