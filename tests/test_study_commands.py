@@ -1,6 +1,8 @@
 """`regvar study`, with the real model."""
 
+import hashlib
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ from study_helpers import SETTINGS, Person
 
 import regvar
 from regvar.cli import main
-from regvar.files import bundled, sha256
+from regvar.files import bundled
 from regvar.study import owner
 from regvar.study.inputs import read_candidates
 from regvar.study.plan import LAMBDAS
@@ -53,7 +55,8 @@ def test_a_researcher_creates_reports_exports_and_erases(study_command, model, t
     store = open_store()
     (study,) = owner.studies(store)
     assert f"/rate?study={study.id}" in printed and "rival 1/3" in printed and "1 repeated, 1 without words" in printed
-    assert study.provenance["checkpoint"] == sha256(bundled("checkpoints") / "config.json")
+    weights = b"".join(map(Path.read_bytes, sorted(bundled("checkpoints").glob("*.safetensors"))))
+    assert study.provenance["checkpoint"] == hashlib.sha256(weights).hexdigest()
     assert all(analysis.extreme for analysis in model.analyze(source.text for source in study.sources))
     assert {source.lam for source in study.sources} <= set(LAMBDAS) and study.plan.consent == "Ask Zoë."
     item = next(item for item in study.items.values() if item.method == "hydra")

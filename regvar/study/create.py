@@ -1,5 +1,6 @@
 """Makes a study: draws the sources, has each method rewrite them, and freezes the result."""
 
+import hashlib
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -86,14 +87,19 @@ def _matched(path: Path, outputs: dict[str, str], texts: Sequence[str]) -> list[
 def _provenance(model: "Model", inputs: Inputs, candidates: Candidates) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as folder:
         model.save(folder)
-        checkpoint = sha256(Path(folder, "config.json"))  # which holds the hashes of the weights
+        checkpoint = _weights_hash(Path(folder))
     labels = "the file's" if candidates.labelled else "the model's verdicts"
     return {
         "checkpoint": checkpoint,
-        **({} if model.checkpoint.hydra else {"borrowed decoder": sha256(bundled("checkpoints/config.json"))}),
+        **({} if model.checkpoint.hydra else {"borrowed decoder": _weights_hash(bundled("checkpoints"))}),
         "labels": labels if inputs.file else "the bundled examples' (model-written, model-labelled)",
         **{f"file {path.name}": sha256(path) for path in (inputs.file or EXAMPLES, *inputs.outputs)},
     }
+
+
+def _weights_hash(folder: Path) -> str:
+    """The same as `cat *.safetensors | sha256sum`."""
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.safetensors")))).hexdigest()
 
 
 def _notes(plan: Plan, methods: Sequence[str], candidates: Candidates, drawn: int) -> Iterator[str]:
