@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test browser
+.PHONY: demo test test-install browser
 
 demo: .venv/installed
 	$(BIN)/regvar serve
@@ -10,7 +10,11 @@ test: .venv/installed-dev browser
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
+
+# Builds three new environments, which takes too long for every change.
+test-install: .venv/installed-dev
+	$(BIN)/pytest tests/install_checks.py
 
 .venv/installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv

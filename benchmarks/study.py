@@ -4,21 +4,15 @@ python benchmarks/study.py [PAUSE]     a rater's mean pause between answers, in 
 """
 
 import asyncio
-import os
 import random
 import secrets
-import socket
-import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from itertools import cycle
 from statistics import median, quantiles
-from typing import Any
 
 import httpx
+from harness import duration, post, python, seconds, serving
 
 from regvar.data.table import read_table
 from regvar.files import EXAMPLES
@@ -32,38 +26,17 @@ TEXTS = read_table(EXAMPLES).texts()
 UNSEEN = cycle(TEXTS)
 
 
-@contextmanager
-def serving() -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "regvar", "serve", "--host", "127.0.0.1", "--port", str(port)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        try:
-            while process.poll() is None:
-                with suppress(httpx.HTTPError):
-                    httpx.get(f"http://127.0.0.1:{port}/config").raise_for_status()
-                    break
-                time.sleep(0.5)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            process.kill()
-
-
 def new_study() -> str:
     sources = [Source(text, "positive", 1.3) for text in TEXTS[:SOURCES]]
     study = freeze(Plan(raters=RATERS, ratings_per_item=RATERS), sources, {"raw": list(TEXTS[:SOURCES])})
     return owner.add(open_store(), lambda: study).id
 
 
-async def post(client: httpx.AsyncClient, path: str, body: dict[str, Any]) -> Any:
-    return (await client.post(path, json=body)).raise_for_status().json()
-
-
 async def rate(client: httpx.AsyncClient, study: str, pause: float) -> list[float]:
     """The seconds that each save took."""
     visit, times = {"study": study, "rater": secrets.token_hex(8)}, []
     answer = {"revision": 0, "values": {"cohesion": "yes", "sentiment": "positive"}, "seconds": pause}
-    for step in (await post(client, "/api/study/consent", visit))["steps"]:
+    for step in (await post(client, "/api/study/consent", visit)).json()["steps"]:
         await asyncio.sleep(random.uniform(0, 2 * pause))
         start = time.perf_counter()
         await post(client, "/api/study/save", visit | answer | {"token": step["token"]})
@@ -74,10 +47,8 @@ async def rate(client: httpx.AsyncClient, study: str, pause: float) -> list[floa
 async def explore(client: httpx.AsyncClient) -> None:
     """A visitor who asks for a verdict and paraphrases of one new sentence after another, with no pause."""
     for text in UNSEEN:
-        body = {"data": [text]}
-        await post(client, "/gradio_api/run/read", body)
-        event = (await post(client, "/gradio_api/call/sweep", body))["event_id"]
-        assert "event: complete" in (await client.get(f"/gradio_api/call/sweep/{event}")).text
+        for call in ("read", "sweep"):
+            await post(client, f"/api/explore/{call}", {"sentence": text, "first": 1.3})
 
 
 async def measure(url: str, pause: float, exploring: bool) -> list[float]:
@@ -88,22 +59,22 @@ async def measure(url: str, pause: float, exploring: bool) -> list[float]:
     if not visit.cancel():
         visit.result()  # the visitor failed, so the figure would be wrong
     await asyncio.gather(*(client.aclose() for client in clients))
-    return [seconds for own in times for seconds in own]
+    return [taken for own in times for taken in own]
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(REGVAR_STUDY_DIR=folder, REGVAR_BUCKET="", SPACE_ID="")
-        print("| Pause between answers | Explore | Saves | Median | 95th percentile |\n|---|---|---|---|---|")
-        with serving() as url:
-            for pause in map(float, sys.argv[1:] or (1, 0)):
-                for exploring in (False, True):
-                    times = asyncio.run(measure(url, pause, exploring))
-                    figures = f"{1000 * median(times):,.0f} ms | {1000 * quantiles(times, n=20)[-1]:,.0f} ms"
-                    print(
-                        f"| {pause:g} s | {'in use' if exploring else 'idle'} | {len(times):,} | {figures} |",
-                        flush=True,
-                    )
+    print("| Pause between answers | Explore | Saves | Median | 95th percentile |\n|---|---|---|---|---|")
+    with serving() as server:
+        httpx.post(f"{server.url}/api/explore/read", json={"sentence": "Good."}, timeout=120)  # until it has loaded
+        for pause in map(float, sys.argv[1:] or (1, 0)):
+            for exploring in (False, True):
+                times = asyncio.run(measure(server.url, pause, exploring))
+                figures = f"{duration(median(times))} | {duration(quantiles(times, n=20)[-1])}"
+                print(f"| {pause:g} s | {'in use' if exploring else 'idle'} | {len(times):,} | {figures} |", flush=True)
+        study = owner.studies(open_store())[-1].id
+        for command in (["create"], ["report", study]):
+            taken = seconds(lambda arguments: python("-m", "regvar", "study", *arguments), [command])
+            print(f"`regvar study {command[0]}`: {duration(taken)}")
 
 
 if __name__ == "__main__":

@@ -67,7 +67,8 @@ def augment(
     """The table with up to `n` paraphrases of each row after it, and a report. `lam` may be a range to draw from."""
     import pandas as pd
 
-    from regvar.augmentation import Plan, augment_table, extended
+    from regvar.augmentation import Plan, augment_table
+    from regvar.data.extension import extended
     from regvar.data.table import Columns, Table
     from regvar.training.loop import Run
 

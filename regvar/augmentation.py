@@ -7,8 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 
-import pandas as pd
-
+from regvar.data.extension import NewRow, extended
 from regvar.data.table import ADDED_COLUMNS, Columns, Table
 from regvar.data.writer import write_table
 from regvar.errors import RegvarError
@@ -46,13 +45,6 @@ class Plan:
         return min(max(drawn, self.lam), self.max_lam)
 
 
-@dataclass(frozen=True)
-class NewRow:
-    source: int  # from 0
-    text: str
-    lam: float
-
-
 def augment_table(table: Table, columns: Columns, model: Model, plan: Plan, run: Run) -> tuple[list[NewRow], Report]:
     for name in ADDED_COLUMNS:
         if table.find([name]) is not None:
@@ -76,17 +68,6 @@ def augment_file(
     write_table(extended(table, columns, new), output)
     state.unlink(missing_ok=True)
     return report
-
-
-def extended(table: Table, columns: Columns, new: Sequence[NewRow]) -> pd.DataFrame:
-    """The source rows as they were, then the new ones. `source_row` counts from 1, and a source is its own."""
-    position = table.text_position(columns.text)
-    sources = [*range(len(table.frame)), *(row.source for row in new)]
-    frame, texts = table.frame.iloc[sources].reset_index(drop=True), table.frame.iloc[:, position]
-    kind = texts.dtype if texts.dtype.name.startswith(("str", "large_string")) else object
-    frame.isetitem(position, pd.Series([*texts, *(row.text for row in new)], dtype=kind))
-    lams = pd.Series([None] * len(texts) + [row.lam for row in new], dtype=float)
-    return frame.assign(**dict(zip(ADDED_COLUMNS, ([i + 1 for i in sources], lams), strict=True)))
 
 
 def fit_guard(texts: Sequence[str], labels: Sequence[str], plan: Plan, progress: Progress | None = None) -> Model:

@@ -9,12 +9,13 @@ from typing import Any, Self
 
 
 def bundled(name: str) -> Path:
-    """A path under `assets` or `checkpoints`: inside the package in a wheel, beside it in a checkout."""
+    """A file that is shipped, such as those under `assets`: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).parent
     return package / name if (package / name).exists() else package.parent / name
 
 
 EXAMPLES = bundled("assets/examples.csv")
+OPENING = bundled("assets/opening.json")  # written by `regvar data opening`
 
 
 def sha256(path: Path) -> str:

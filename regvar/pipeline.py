@@ -20,6 +20,7 @@ from regvar.models.drafting import Drafter
 from regvar.models.language import is_english
 from regvar.models.orthrus import sup_norm
 from regvar.models.passages import Passage
+from regvar.models.pretrained import device
 from regvar.models.rewriter import Request, Rewriter
 
 MAX_CHARACTERS = 50_000
@@ -149,7 +150,7 @@ class Model:
 
     def drafter(self) -> Drafter:
         """Without a decoder of its own, a model borrows the shipped one and guards it with its own classifier."""
-        return Drafter(self.checkpoint if self.checkpoint.hydra else _shipped())
+        return Drafter(self.checkpoint if self.checkpoint.hydra else _shipped(device()))
 
     def place(self, analyses: Sequence[Analysis]) -> dict[str, np.ndarray]:
         """The angles as unit vectors in three dimensions, (len(analyses), 3), under each of the sphere's maps."""
@@ -194,7 +195,7 @@ class Model:
 
 
 @cache
-def _shipped() -> Checkpoint:
+def _shipped(_: torch.device) -> Checkpoint:
     return load_checkpoint()
 
 

@@ -3,6 +3,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.request
 from contextlib import contextmanager
@@ -59,13 +60,28 @@ def free_port():
         return probe.getsockname()[1]
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests that need the server go to one of pytest's processes, so that it is started once."""
+    for item in items:
+        if "server" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("server"))
+
+
 @contextmanager
-def serving(*arguments):
+def serving(*arguments, program=sys.executable, cwd=ROOT, **environment):
     port = free_port()
     url = f"http://127.0.0.1:{port}/"
-    with subprocess.Popen(
-        [sys.executable, *arguments], cwd=ROOT, env=os.environ | {"GRADIO_SERVER_PORT": str(port)}
-    ) as process:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen(
+            [program, *arguments],
+            cwd=cwd,
+            env=os.environ
+            | {"GRADIO_SERVER_PORT": str(port), "REGVAR_STUDY_DIR": folder, "REGVAR_BUCKET": "", "SPACE_ID": ""}
+            | environment,
+        ) as process,
+    ):
         try:
             for _ in range(600):
                 assert process.poll() is None, "the server stopped"
@@ -76,7 +92,7 @@ def serving(*arguments):
                     time.sleep(0.3)
             yield url
         finally:
-            process.kill()
+            process.terminate()
 
 
 @pytest.fixture(scope="session")

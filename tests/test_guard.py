@@ -68,6 +68,7 @@ def test_a_true_paraphrase_passes(refusal, source, output):
         ("The link does not work.", "The link do not work.", "grammar"),
         ("It's always worked.", "It is always worked.", "grammar"),
         ("The parcel never arrived.", "The parcel was never arrived.", "grammar"),
+        ("What a disappointment.", "What an atrocious.", "grammar"),
         ("Put it on the bill.", "Put it on bill.", "grammar"),
         ("What is this fee for?", "What is this fee?", "grammar"),
         ("The fries were amazing.", "The fries were okay.", "word"),

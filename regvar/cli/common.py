@@ -63,4 +63,6 @@ def print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
     for row in rows:
         table.add_row(*row)
     console = Console(markup=False, emoji=False, highlight=False)
-    console.print(title, table, width=None if console.is_terminal else 200)
+    if not console.is_terminal:
+        console.width = 140
+    console.print(title, table if rows else "")

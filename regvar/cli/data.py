@@ -1,13 +1,16 @@
 """`regvar data`."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import regvar
 from regvar.cli.common import Output, Seed
+from regvar.files import EXAMPLES, OPENING, replacing
 
-app = typer.Typer(help="Prepare public data.", no_args_is_help=True)
+app = typer.Typer(help="Prepare the data behind the shipped model.", no_args_is_help=True)
 
 
 @app.command()
@@ -25,3 +28,14 @@ def sentiment(
     for name, table in sentiment_tables(kotzias, reviews, pairs, seed).items():
         table.to_csv(output / f"{name}.csv", index=False, float_format="%.3f")
         typer.echo(f"{output / name}.csv: {len(table):,} rows")
+
+
+@app.command()
+def opening(output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")] = OPENING) -> None:
+    """Store what Explore opens with, so that it shows before the shipped model has loaded."""
+    from regvar.data.table import read_table
+    from regvar.web import views
+
+    content = json.dumps(views.opening(regvar.load(), read_table(EXAMPLES).texts()), separators=(",", ":"))
+    with replacing(output) as scratch:
+        scratch.write_text(content + "\n")

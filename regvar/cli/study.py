@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import regvar
-from regvar.cli.common import CheckpointName, File, LabelColumn, Seed, TextColumn
+from regvar.cli.common import CheckpointName, File, LabelColumn, Seed, TextColumn, print_table
 from regvar.errors import RegvarError
 from regvar.methods import METHODS
 from regvar.study.choices import Include, Sheet
@@ -137,17 +137,5 @@ def _text(path: Path) -> str:
 
 
 def _print(found: Iterable[Section]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    console = Console(markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
-        console.width = 120
     for section in found:
-        console.print(section.title, style="bold")
-        console.print(section.note)
-        table = Table(*(Column(name, overflow="fold") for name in section.header), box=box.SIMPLE_HEAD)
-        for row in section.rows:
-            table.add_row(*row)
-        console.print(table if section.rows else "")
+        print_table(f"{section.title}\n{section.note}", section.header, section.rows)

@@ -65,16 +65,16 @@ class Backbone(nn.Module):
         return sums / counts
 
 
-_untuned: WeakValueDictionary[tuple[str, int | None], Backbone] = WeakValueDictionary()
+_untuned: WeakValueDictionary[tuple[str, int | None, torch.device], Backbone] = WeakValueDictionary()
 
 
 def frozen_backbone(name: str, layers: int | None = None, adapter: dict[str, Tensor] | None = None) -> Backbone:
     """For inference. Those without an adapter are shared, as between the guard and every `quick` model."""
-    if not adapter and (shared := _untuned.get((name, layers))):
+    if not adapter and (shared := _untuned.get((name, layers, device()))):
         return shared
     backbone = Backbone(name, layers, adapter)
     pack(backbone)
-    return backbone if adapter else _untuned.setdefault((name, layers), backbone)
+    return backbone if adapter else _untuned.setdefault((name, layers, device()), backbone)
 
 
 class Vectors:

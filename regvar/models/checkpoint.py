@@ -81,8 +81,9 @@ def load_checkpoint(source: str | Path | None = None) -> Checkpoint:
         hydra = None
         if config["hydra"]:
             weights, adapter = _parted(parts["hydra"])
-            hydra = Hydra(HydraConfig(**config["hydra"]), adapter).frozen()
+            hydra = Hydra(HydraConfig(**config["hydra"]), adapter)
             hydra.steering.load_state_dict(weights)
+            hydra = hydra.frozen()
         orthrus.requires_grad_(False).to(device())
         return Checkpoint(backbone, orthrus, Sphere(**parts["sphere"]), config["training"], hydra)
     except RegvarError:

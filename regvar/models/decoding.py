@@ -49,10 +49,11 @@ def beam_search(
     limits = (1.5 * source_mask.sum(dim=1)[owner]).long() + 6
     with mixed_precision():
         steps = Steps(hydra.decoder, hydra.read(source_ids, source_mask), source_mask, owner, width, int(limits.max()))
-    ids, output_layer = hydra.vocabulary(source_ids)
-    end = int(torch.searchsorted(ids, config.eos_token_id))
-    places = torch.searchsorted(ids, source_ids)
-    allowed = torch.isin(ids, hydra.steering.shortlist).repeat(len(distinct), 1).scatter_(1, places, True)
+    ids, output_layer = hydra.output_layer(source_ids)
+    columns = torch.arange(len(ids), device=device())
+    column = ids.new_zeros(config.vocab_size).index_copy_(0, ids, columns)  # of each token
+    end, places = int(column[config.eos_token_id]), column[source_ids]
+    allowed = (columns < len(hydra.listed)).repeat(len(distinct), 1).scatter_(1, places, True)
     barred = torch.stack([torch.isin(ids, ids.new_tensor(source.barred)) for source in distinct])
     closed, penalty = (torch.where(shut, -torch.inf, 0.0) for shut in (~allowed, barred))
     preceding = torch.nn.functional.pad(source_ids[:, :-1], (1, 0), value=config.decoder_start_token_id)
@@ -72,10 +73,10 @@ def beam_search(
         source = owner[request]
         with mixed_precision():
             states = steps(hydra.inputs(written[:, -1], conditions[request]), parents, request, beam)
-        log_p = torch.addmm(closed[source], states.float(), output_layer).log_softmax(dim=1)  # (rows, ids)
+        log_p = output_layer(states.float()).add_(closed[source]).log_softmax(dim=1)  # (rows, ids)
         noise = search.noise * torch.randn(config.vocab_size, generator=generator).to(device())[ids]
         options = penalty[source].add_(log_p).add_(noise).add_(scores[:, None])
-        _add_once(options, torch.searchsorted(ids, claims), COVERAGE_BONUS * (claims >= 0))
+        _add_once(options, column[claims], COVERAGE_BONUS * (claims >= 0))
         _add_once(options, places[source], -novelty[request, None] * (preceding[source] == written[:, -1:]))
 
         ending = options[:, end].clone()
@@ -86,7 +87,7 @@ def beam_search(
         floor = torch.maximum(best[:, 0], finished[:, 0]) - search.reach
         ended = ending > torch.maximum(best[:, -1], floor)[request]
         for i, tokens, total in zip(
-            *(column[ended].tolist() for column in (request, written[:, 1:], totals + log_p[:, end])), strict=True
+            *(values[ended].tolist() for values in (request, written[:, 1:], totals + log_p[:, end])), strict=True
         ):
             drafts[i].append(Draft(tokens, total))
         endings = torch.full_like(finished, -torch.inf).index_put_((request[ended], beam[ended]), ending[ended])

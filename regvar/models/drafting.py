@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from regvar.data.lexicon import synonyms
 from regvar.models.backbone import Vectors, length_batches
@@ -40,7 +41,6 @@ class Drafter:
         assert writer.hydra
         self.writer, self.hydra, self.vectors = writer, writer.hydra, Vectors()
         self.known: dict[tuple[Brief, Search], list[Candidate]] = {}
-        self.tokens = cache(lambda word, tokenize=self.hydra.tokenize: tokenize([word])[0][:-1])
 
     def __call__(self, briefs: Sequence[Brief], search: Search) -> list[list[Candidate]]:
         if new := [brief for brief in dict.fromkeys(briefs) if (brief, search) not in self.known]:
@@ -79,10 +79,14 @@ class Drafter:
         words = forbidden(parsed) | ({"?"} if not parsed.asks else set())
         if sober and not (parsed.count(INTENSIFIERS) or any(map(is_graded, parsed.content))):
             words |= EMPHASIS
-        # A word of one token, or a mark, which has a space's token before it.
-        spellings = [(self.tokens(form), word) for word in words for form in (word, word.capitalize())]
-        barred = {spelt[-1] for spelt, word in spellings if len(spelt) == 1 or not word.isalpha()} - set(tokens)
+        barred = _tokens_of(words, self.hydra.tokenizer.backend_tokenizer) - set(tokens)
         return Source(tuple(tokens), tuple((Counter(claims[:-1]) & Counter(tokens)).elements()), tuple(sorted(barred)))
 
     def _writable(self, word: str) -> bool:
-        return self.hydra.spell(self.tokens(word)) == word
+        return self.hydra.spell(self.hydra.tokenize([word])[0][:-1]) == word
+
+
+def _tokens_of(words: frozenset[str], tokenizer: Any) -> set[int]:
+    """Those of the words and marks that are a single token, with or without a capital."""
+    forms = [form for w in words for form in ((f"▁{w}", f"▁{w.capitalize()}") if w.isalpha() else (w,))]
+    return {token for form in forms if (token := tokenizer.token_to_id(form)) is not None}

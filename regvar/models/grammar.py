@@ -83,7 +83,10 @@ def _article_lost(source: Parsed, output: Parsed) -> bool:
 
 
 def _stranded(source: Parsed, output: Parsed) -> bool:
-    """A last preposition was dropped, as from "What is it for?", or one was left hanging."""
+    """A last preposition was dropped, as from "What is it for?", or a word was left hanging: "What an awful."."""
     old, new = source.words[-1:], output.words[-1:]
+    plain = [word for word in output.words if word not in DEGREE]
+    if len(plain) > 1 and plain[-2] in ("a", "an") and is_graded(plain[-1]) and plain[-1] not in source.words:
+        return True
     dropped = PREPOSITIONS.intersection(old) - set(output.words)
     return bool(dropped or (PREPOSITIONS.intersection(new) and new != old))

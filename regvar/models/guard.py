@@ -9,23 +9,23 @@ from torch.nn import functional as F
 from regvar.data.lexicon import vader
 from regvar.models.backbone import Backbone, Vectors, frozen_backbone
 from regvar.models.parsing import Parsed, is_graded, rungs_gained
+from regvar.models.pretrained import device
 from regvar.models.rules import broken_rule, exchanged
 
 SIMILARITY_MODEL = "sentence-transformers/all-MiniLM-L6-v2"  # untuned: Orthrus's own encoder sees little but sentiment
 MIN_SIMILARITY = 0.8
-MIN_SIMILARITY_OF_KNOWN_WORDS = 0.6  # when all that changed is on the ladders: "Good." and "Great." reach only 0.79
 MIN_WORD_SIMILARITY = 0.7
 
 Pair = tuple[str, str]
 
 
 @cache
-def _similarity_model() -> Backbone:
+def _similarity_model(_: torch.device) -> Backbone:
     return frozen_backbone(SIMILARITY_MODEL)
 
 
 def _similarities(pairs: Sequence[Pair], vectors: Vectors) -> dict[Pair, float]:
-    sides = vectors(_similarity_model(), [text for pair in pairs for text in pair])
+    sides = vectors(_similarity_model(device()), [text for pair in pairs for text in pair])
     return dict(zip(pairs, F.cosine_similarity(sides[::2], sides[1::2]).tolist(), strict=True))
 
 
@@ -39,7 +39,7 @@ def _unvouched(lost: list[str], added: list[str]) -> list[Pair] | None:
         if not as_strong:
             if (is_graded(old) and is_graded(new)) or vader().lexicon.get(old, 0) * vader().lexicon.get(new, 0) < 0:
                 return None
-            if _similarity_model().splitter.token_to_id(new) is None:  # no common word: a miscopied one
+            if _similarity_model(device()).splitter.token_to_id(new) is None:  # no common word: a miscopied one
                 return None
             open_questions.append((old, new))
     return open_questions
@@ -54,17 +54,17 @@ def refusals(pairs: Sequence[Pair], vectors: Vectors) -> list[str | None]:
     for pair in dict.fromkeys(pairs):
         source, output = sources[pair[0]], Parsed.of(pair[1])
         reasons[pair] = broken_rule(source, output)
-        if reasons[pair] or set(source.content) == set(output.content):
+        if reasons[pair]:
             continue
         exchanges = _unvouched(*exchanged(source, output))
         if exchanges is None:
             reasons[pair] = "word"
-        else:
+        elif exchanges:  # the model is asked only where the word lists are silent: it sets "Good." far from "Great."
             questions[pair] = exchanges
 
     similarity = _similarities([*questions, *(pair for exchanges in questions.values() for pair in exchanges)], vectors)
     for pair, exchanges in questions.items():
-        too_far = similarity[pair] < (MIN_SIMILARITY if exchanges else MIN_SIMILARITY_OF_KNOWN_WORDS)
+        too_far = similarity[pair] < MIN_SIMILARITY
         if too_far or any(similarity[exchange] < MIN_WORD_SIMILARITY for exchange in exchanges):
             reasons[pair] = "meaning"
     return [reasons[pair] for pair in pairs]

@@ -5,6 +5,7 @@ a sentence, so this one reads the source too. G_ext and G_bulk are two condition
 output is added to each token that the decoder reads, so a source is encoded once for any number of λ.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -14,7 +15,7 @@ from transformers import T5ForConditionalGeneration
 from regvar.models.orthrus import log_angle, sup_norm
 from regvar.models.packed import pack
 from regvar.models.pretrained import device, load_pretrained, merge_adapter, mlp, native_bfloat16
-from regvar.models.stepping import Decoder
+from regvar.models.stepping import Decoder, linear
 
 HIDDEN = 64
 FULL_REWORDING = 0.6  # the change that the decoder is asked for by a rewording of 1
@@ -73,6 +74,9 @@ class Hydra(nn.Module):
         """Ready to search with, and no longer to train."""
         self.requires_grad_(False)
         self.decoder, self.t5.decoder = Decoder(self.t5.decoder), None
+        self.listed = self.steering.shortlist.unique()
+        self.output = nn.Sequential(linear(self._output_weights(self.listed)))
+        pack(self.output)
         if not native_bfloat16():
             pack(self.t5.encoder)
             pack(self.decoder)
@@ -102,7 +106,16 @@ class Hydra(nn.Module):
         ).last_hidden_state
 
     def vocabulary(self, *extra: Tensor) -> tuple[Tensor, Tensor]:
-        """The sorted ids of the shortlist and of `extra`, and the matrix that turns a state into their logits."""
+        """For training: the sorted ids of the shortlist and `extra`, and the matrix from a state to their logits."""
         ids = torch.cat([self.steering.shortlist, *(tokens.flatten() for tokens in extra)]).unique()
+        return ids, self._output_weights(ids).T
+
+    def output_layer(self, sources: Tensor) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
+        """For searching: the shortlist's ids and then the sources' others, and the map from states to their logits."""
+        extra = sources[~torch.isin(sources, self.listed)].unique()
+        weights = self._output_weights(extra).T
+        return torch.cat([self.listed, extra]), lambda states: torch.cat([self.output(states), states @ weights], dim=1)
+
+    def _output_weights(self, ids: Tensor) -> Tensor:
         scale = self.t5.config.d_model**-0.5 if self.t5.config.scale_decoder_outputs else 1.0
-        return ids, scale * self.t5.lm_head.weight[ids].T
+        return scale * self.t5.lm_head.weight[ids]

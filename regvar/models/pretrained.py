@@ -1,6 +1,7 @@
 """Loading Hugging Face models, placing them on a device, and their LoRA adapters."""
 
-from contextlib import AbstractContextManager
+import os
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from typing import Any
 
@@ -16,11 +17,13 @@ LORA_SCALE = 2  # α / rank
 
 @cache
 def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device(os.environ.get("REGVAR_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu"))
 
 
 def native_bfloat16() -> bool:
     """Whether the hardware computes in it; emulated, it is slower than float32."""
+    if os.environ.get("REGVAR_BFLOAT16") == "0":
+        return False
     if device().type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.cpu._is_avx512_bf16_supported()
@@ -35,15 +38,23 @@ def load_pretrained(kind: Any, name: str, **settings: Any) -> tuple[Any, Any]:
     transformers.logging.set_verbosity_error()
     huggingface_hub.logging.set_verbosity_error()  # or it logs each retry
     transformers.logging.disable_progress_bar()
+
+    def load(offline: bool) -> tuple[Any, Any]:
+        model = kind.from_pretrained(name, dtype=torch.float32, local_files_only=offline, **settings)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, local_files_only=offline)
+        if len(tokenizer) < model.config.vocab_size / 2:  # with its files missing, it is built without a word
+            raise ValueError("no vocabulary")
+        return model.requires_grad_(False).eval().to(device()), tokenizer
+
+    with suppress(OSError, ValueError):
+        return load(offline=True)  # with no network, asking the Hub first would cost minutes of retries
     try:
-        model = kind.from_pretrained(name, dtype=torch.float32, **settings)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        return load(offline=False)
     except (OSError, ValueError) as error:
         raise RegvarError(
             f'Cannot load the model "{name}": check the name and the connection to huggingface.co, '
             f"or fetch it beforehand with `hf download {name}`."
         ) from error
-    return model.requires_grad_(False).eval().to(device()), tokenizer
 
 
 def attach_adapter(model: Any, rank: int, start: dict[str, Tensor] | None = None) -> None:

@@ -11,12 +11,15 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 
+def linear(weight: Tensor) -> nn.Linear:
+    layer = nn.Linear(weight.shape[1], len(weight), bias=False, device="meta")
+    layer.weight = nn.Parameter(weight, requires_grad=False)
+    return layer
+
+
 def _fused(norm: Any, *layers: nn.Linear) -> nn.Linear:
     """The layers side by side, with the gain of the norm before them folded in."""
-    weight = torch.cat([layer.weight for layer in layers]) * (norm.weight if norm else 1)
-    fused = nn.Linear(weight.shape[1], len(weight), bias=False, device="meta")
-    fused.weight = nn.Parameter(weight, requires_grad=False)
-    return fused
+    return linear(torch.cat([layer.weight for layer in layers]) * (norm.weight if norm else 1))
 
 
 class Block(nn.Module):
@@ -49,7 +52,7 @@ class Steps:
         self.decoder, self.beams, self.step = decoder, beams, 0
         self.blocks: list[Any] = list(decoder.blocks)
         self.sources = [self._by_head(block.source(memory), 2)[:, owner] for block in self.blocks]
-        self.source_mask = mask[owner, None, None]
+        self.source_mask = torch.where(mask[owner, None, None], 0.0, -1e9)
         _, requests, heads, _, size = self.sources[0].shape
         self.stores = [self.sources[0].new_empty(2, requests, heads, steps * beams, size) for _ in self.blocks]
         self.ancestors = mask.new_zeros(requests, 0)  # (rows, steps so far × beams)
@@ -67,7 +70,8 @@ class Steps:
             )
 
         def attend(queries: Tensor, keys_and_values: Tensor, mask: Tensor) -> Tensor:
-            read = F.scaled_dot_product_attention(queries, keys_and_values[0], keys_and_values[1], mask, scale=1.0)
+            keys, values = keys_and_values  # at these sizes, twice as fast as torch's fused attention
+            read = (queries @ keys.mT).add_(mask).softmax(dim=-1) @ values
             return read.transpose(1, 2).reshape(requests * beams, -1).index_select(0, places)
 
         def normed(rows: Tensor) -> Tensor:

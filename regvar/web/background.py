@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 
 from regvar.errors import RegvarError
 
-AT_ONCE, MAX_WAITING, MAX_MINUTES = 2, 8, 60
+AT_ONCE, MAX_WAITING = 2, 8
 CURVE_POINTS = 60  # for each stage
 
 
@@ -29,16 +29,16 @@ class Task:
         self.result: Any = None
         self.error = ""
         self.process: Any = None
-        self.lock = threading.Lock()
+        self.lock, self.ended = threading.Lock(), threading.Event()
 
     @property
     def active(self) -> bool:
         return self.state in ("waiting", "running")
 
     def cancel(self) -> None:
-        self._end("cancelled")
+        self.end("cancelled")
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Any, minutes: int) -> None:
         receiver, sender = context.Pipe(duplex=False)
         try:
             with self.lock, sender:
@@ -47,20 +47,18 @@ class Task:
                 process = context.Process(target=_in_process, args=(self.work, self.arguments, sender), daemon=True)
                 process.start()
                 self.process, self.state = process, "running"
-            deadline = time.monotonic() + 60 * MAX_MINUTES
+            deadline = time.monotonic() + 60 * minutes
             while self.active and time.monotonic() < deadline and receiver.poll(deadline - time.monotonic()):
                 self._receive(*receiver.recv())
-            self._end(
-                "failed", error=f"It ran past this page's limit of {MAX_MINUTES} minutes. Use the regvar command."
-            )
+            self.end("failed", error=f"It ran past this page's limit of {minutes} minutes. Use the regvar command.")
         except (EOFError, OSError):
-            self._end("failed", error="It stopped unexpectedly, perhaps for lack of memory. Try a smaller file.")
+            self.end("failed", error="It stopped unexpectedly, perhaps for lack of memory. Try a smaller file.")
         finally:
             receiver.close()
 
     def _receive(self, kind: str, value: Any) -> None:
         if kind != "progress":
-            self._end(kind, **{"result" if kind == "done" else "error": value})
+            self.end(kind, **{"result" if kind == "done" else "error": value})
             return
         stage, done, total, losses = value
         if losses:
@@ -68,30 +66,33 @@ class Task:
             self.curves = [*earlier, {"step": done, **losses}]
         self.progress = {"stage": stage, "done": done, "total": total}
 
-    def _end(self, state: str, result: Any = None, error: str = "") -> None:
+    def end(self, state: str, result: Any = None, error: str = "") -> None:
         with self.lock:
             if self.process and self.active:
                 self.process.kill()
                 self.process.join()
             if self.active:
                 self.result, self.error, self.state = result, error, state
+                self.ended.set()
 
 
 class Background:
-    def __init__(self, preload: str) -> None:
+    def __init__(self, preload: str | None = None, minutes: int = 60) -> None:
         """`preload` is a module that is imported once, at the first task, and not again for each."""
-        forks = "forkserver" in multiprocessing.get_all_start_methods()
-        self.context = multiprocessing.get_context("forkserver" if forks else "spawn")
-        self.context.set_forkserver_preload([preload])
+        forks = preload and "forkserver" in multiprocessing.get_all_start_methods()
+        self.context, self.minutes = multiprocessing.get_context("forkserver" if forks else "spawn"), minutes
+        if preload:
+            self.context.set_forkserver_preload([preload])
         self.tasks: list[Task] = []
         self.slots = threading.Semaphore(AT_ONCE)
 
-    def start(self, task: Task) -> Task:
+    def start(self, task: Task, shortcut: Callable[[], Any] | None = None) -> Task:
+        """`shortcut` may give the result some faster way. If it gives None, the task takes its turn."""
         self.tasks = [other for other in self.tasks if other.active]
         if len(self.tasks) >= AT_ONCE + MAX_WAITING:
             raise HTTPException(503, f"{MAX_WAITING} jobs are waiting already. Try again in a few minutes.")
         self.tasks.append(task)
-        threading.Thread(target=self._run, args=(task,), daemon=True).start()
+        threading.Thread(target=self._run, args=(task, shortcut), daemon=True).start()
         return task
 
     def ahead(self, task: Task) -> int:
@@ -99,9 +100,19 @@ class Background:
         active = [other for other in self.tasks if other.active]
         return max(active.index(task) - AT_ONCE + 1, 0) if task in active else 0
 
-    def _run(self, task: Task) -> None:
+    def call(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        """Wait for its result."""
+        task = self.start(Task(work, *arguments))
+        task.ended.wait()
+        if task.error:
+            raise RegvarError(task.error)
+        return task.result
+
+    def _run(self, task: Task, shortcut: Callable[[], Any] | None) -> None:
+        if shortcut and (result := shortcut()) is not None:
+            task.end("done", result)
         with self.slots:
-            task.run(self.context)
+            task.run(self.context, self.minutes)
 
 
 def _in_process(work: Callable[..., Any], arguments: tuple[Any, ...], sender: Connection) -> None:

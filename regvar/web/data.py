@@ -1,11 +1,10 @@
 """The Augment and Train pages, which share one uploaded file, and the HTTP API behind them."""
 
 import io
-import tempfile
 import zipfile
 from dataclasses import asdict
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from functools import partial
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Depends, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -14,16 +13,14 @@ from starlette.routing import BaseRoute
 
 from regvar.errors import RegvarError
 from regvar.text import marked
-from regvar.web import jobs
+from regvar.web import jobs, zerogpu
 from regvar.web.background import Background, Task
 from regvar.web.pages import MAX_BODY_BYTES, Route, page, static
 from regvar.web.workspaces import LIFETIME_HOURS, Workspace, Workspaces
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 SCRIPTS = ("plots.js", "results.js", "review.js", "data.js")
 REVIEW_SOURCES = 25  # on a page
+BYTES = "application/octet-stream"
 ADVICE = {"unlabelled": 'choose "No labels"'}
 
 Kind = Literal["augment", "train", "evaluate", "codes"]
@@ -32,6 +29,8 @@ Format = Literal["csv", "tsv", "jsonl", "xlsx", "parquet"]
 
 def routes(workspaces: Workspaces, checkpoint: str | None) -> list[BaseRoute]:
     router, background = APIRouter(route_class=Route), Background("regvar.web.worker")
+    tables = Background(minutes=3)  # reading and writing a large one here would hold the interpreter from Explore
+    on_gpu = zerogpu.augmenter()
 
     def opened(x_regvar_key: Annotated[str, Header()] = "") -> Workspace:
         return workspaces.get(x_regvar_key)
@@ -48,7 +47,7 @@ def routes(workspaces: Workspaces, checkpoint: str | None) -> list[BaseRoute]:
     def take(name: str, content: bytes) -> Workspace:
         workspace = workspaces.create(name, content)
         try:
-            workspace.preview, choices = jobs.preview(workspace.file)
+            workspace.preview, choices = tables.call(jobs.preview, workspace.file)
         except BaseException:
             workspaces.delete(workspace.key)
             raise
@@ -79,14 +78,16 @@ def routes(workspaces: Workspaces, checkpoint: str | None) -> list[BaseRoute]:
         return workspace.choices
 
     @router.post("/api/data/jobs/{kind}")
-    def start(workspace: Own, kind: Kind) -> dict[str, Any]:
+    def start(workspace: Own, kind: Kind, request: Request) -> dict[str, Any]:
         with workspace.lock:
             if any(task.active for task in workspace.tasks.values()):
                 raise HTTPException(409, "One job runs at a time for a file. Wait for the other, or cancel it.")
             trained = kind == "codes" and (task := workspace.tasks.get("train")) and task.result
-            model = str(trained["folder"]) if trained else checkpoint
+            model = str(workspace.job("train").folder) if trained else checkpoint
             job = jobs.Job(workspace.file, workspace.folder / kind, jobs.Choices(**workspace.choices), model)
-            workspace.tasks[kind] = background.start(Task(jobs.JOBS[kind], job))
+            bounded = kind == "augment" and workspace.preview["characters"] <= zerogpu.MAX_CHARACTERS
+            shortcut = partial(on_gpu, job, dict(request.headers)) if on_gpu and bounded else None
+            workspace.tasks[kind] = background.start(Task(jobs.JOBS[kind], job), shortcut)
             if kind == "augment":
                 workspace.unticked.clear()
         return state(workspace)
@@ -115,23 +116,18 @@ def routes(workspaces: Workspaces, checkpoint: str | None) -> list[BaseRoute]:
 
     @router.get("/api/data/augmented.{suffix}")
     def augmented(workspace: Own, suffix: Format) -> Response:
-        from regvar.augmentation import extended
-
-        result = workspace.result("augment")
-        kept = [row for i, row in enumerate(result["new"]) if i not in workspace.unticked]
-        return _table(extended(jobs.uploaded(workspace.file), result["columns"], kept), suffix, workspace.folder)
+        kept = [row for i, row in enumerate(workspace.result("augment")["new"]) if i not in workspace.unticked]
+        return Response(tables.call(jobs.augmented_file, workspace.job("augment"), kept, suffix), media_type=BYTES)
 
     @router.get("/api/data/codes.{suffix}")
     def codes(workspace: Own, suffix: Format) -> Response:
-        import pandas as pd
-
-        return _table(pd.read_parquet(workspace.result("codes")["file"]), suffix, workspace.folder)
+        return Response(tables.call(jobs.codes_file, workspace.job("codes"), suffix), media_type=BYTES)
 
     @router.get("/api/data/model.zip")
     def model(workspace: Own) -> Response:
         content = io.BytesIO()
         with zipfile.ZipFile(content, "w") as archive:
-            for file in workspace.result("train")["folder"].iterdir():
+            for file in workspace.job("train").folder.iterdir():
                 archive.write(file, f"model/{file.name}")
         return Response(content.getvalue(), media_type="application/zip")
 
@@ -161,11 +157,3 @@ def _review(result: dict[str, Any], unticked: set[int], number: int) -> dict[str
             source["new"].append({"index": index, "pieces": pieces, "lam": row.lam, "keep": index not in unticked})
     pages = -(-len(result["sources"]) // REVIEW_SOURCES)
     return {"sources": list(sources.values()), "pages": pages, "kept": len(result["new"]) - len(unticked)}
-
-
-def _table(frame: "pd.DataFrame", suffix: str, folder: Path) -> Response:
-    from regvar.data.writer import write_table
-
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        write_table(frame, file := Path(scratch) / f"table.{suffix}")
-        return Response(file.read_bytes(), media_type="application/octet-stream")

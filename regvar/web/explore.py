@@ -1,8 +1,8 @@
 """The Explore page, for the server's model and, with their key, for a visitor's own."""
 
 import json
-from collections.abc import AsyncIterator, Callable
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import AsyncIterator
+from typing import Annotated, Any
 
 import gradio as gr
 from fastapi import APIRouter, Body, Depends, Header, Response
@@ -10,13 +10,9 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse, StreamingResponse
 from starlette.routing import BaseRoute
 
-from regvar.web import jobs
-from regvar.web.lane import Lane
 from regvar.web.pages import Route, framed, page, static
+from regvar.web.served import Served
 from regvar.web.workspaces import Workspaces
-
-if TYPE_CHECKING:
-    from regvar.pipeline import Model
 
 SCRIPTS = ("codes.js", "server.js", "charts.js", "sphere.js", "explore.js")
 Sentence = Annotated[str, Body(embed=True)]
@@ -37,11 +33,13 @@ def add_page(opening: dict[str, Any]) -> None:
     )
 
 
-def routes(served: Callable[[], "Model"], workspaces: Workspaces, lane: Lane) -> list[BaseRoute]:
+def routes(served: Served, workspaces: Workspaces) -> list[BaseRoute]:
     router = APIRouter(route_class=Route)
 
-    def chosen(key: Key = None) -> Any:
-        return served() if key is None else workspaces.model(key)
+    async def chosen(key: Key = None) -> Any:
+        """The model, once it has loaded. Until then, importing `views` would stall the server."""
+        model = await served.ready()
+        return model if key is None else await run_in_threadpool(workspaces.model, key)
 
     Chosen = Annotated[Any, Depends(chosen)]
 
@@ -50,26 +48,21 @@ def routes(served: Callable[[], "Model"], workspaces: Workspaces, lane: Lane) ->
         return page("Your model", static("explore.html"), ["own.js", *SCRIPTS], ["explore.css"], "Train")
 
     @router.get("/api/explore/opening")
-    async def own_opening(key: Key = None) -> dict[str, Any]:
-        def make(key: str) -> dict[str, Any]:
-            from regvar.web import views
-
-            workspace = workspaces.get(key)
-            trained = workspace.result("train")
-            if "opening" not in trained:
-                texts = jobs.uploaded(workspace.file).texts(trained["columns"].text)
-                trained["opening"] = views.opening(workspaces.model(key), [views.shortened(text) for text in texts])
-            return trained["opening"] | {"key": key}
-
-        lane.require_room()
-        async with lane.turn(1):
-            return await run_in_threadpool(make, key or "")
-
-    @router.post("/api/explore/read")
-    def read(model: Chosen, sentence: Sentence) -> Response:
+    async def own_opening(model: Chosen, key: Key = None) -> Response:
         from regvar.web import views
 
-        return JSONResponse(views.reading(model, sentence))
+        trained = workspaces.get(key or "").result("train")
+        if "opening" not in trained:
+            served.decoder.require_room()
+            trained["opening"] = await served.decoder.run(lambda: views.opening(model, trained["sample"]), rank=1)
+        return JSONResponse(trained["opening"] | {"key": key})
+
+    @router.post("/api/explore/read")
+    async def read(model: Chosen, sentence: Sentence) -> Response:
+        from regvar.web import views
+
+        served.verdicts.require_room()
+        return JSONResponse(await served.verdicts.run(lambda: views.reading(model, sentence)))
 
     @router.post("/api/explore/sweep")
     async def sweep(model: Chosen, sentence: Sentence, first: Annotated[float, Body()]) -> Response:
@@ -81,11 +74,9 @@ def routes(served: Callable[[], "Model"], workspaces: Workspaces, lane: Lane) ->
 
         async def stream() -> AsyncIterator[str]:
             for rank in range(len(parts)):
-                async with lane.turn(rank):
-                    line = await run_in_threadpool(next, lines)
-                yield json.dumps(line) + "\n"
+                yield json.dumps(await served.decoder.run(lines.__next__, rank)) + "\n"
 
-        lane.require_room()
+        served.decoder.require_room()
         return StreamingResponse(stream(), media_type="application/x-ndjson")
 
     return router.routes

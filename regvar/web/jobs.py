@@ -1,5 +1,7 @@
 """The four jobs of the Augment and Train pages. Each runs in the background and calls what its command calls."""
 
+import random
+import tempfile
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -12,7 +14,10 @@ from regvar.errors import RegvarError
 from regvar.files import EXAMPLES
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from regvar.augmentation import Plan
+    from regvar.data.extension import NewRow
     from regvar.data.table import Columns, Table
     from regvar.training.loop import Progress
 
@@ -81,18 +86,39 @@ def uploaded(file: Path) -> "Table":
     return table
 
 
-def preview(file: Path) -> tuple[dict[str, Any], Choices]:
+def preview(file: Path, _: "Progress") -> tuple[dict[str, Any], Choices]:
     """The file's first rows, and the columns that could be told. The page asks for the others."""
     table, choices = uploaded(file), Choices()
     try:
         choices.text_column = table.header[table.text_position()]
-        _, label = table.positions(choices.columns())
+        label = table.positions(choices.columns())[1]
         choices.label_column, choices.unlabelled = (None, True) if label is None else (table.header[label], False)
     except RegvarError:
         pass
     top = replace(table, frame=table.frame.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS])
     rows = [[cell[:PREVIEW_CHARACTERS] for cell in row] for row in top.rows]
-    return {"name": table.name, "count": len(table.frame), "header": top.header, "rows": rows}, choices
+    shown = {"name": table.name, "count": len(table.frame), "header": top.header, "rows": rows}
+    return shown | {"characters": sum(len(cell) for row in table.rows for cell in row)}, choices
+
+
+def augmented_file(job: Job, new: list["NewRow"], suffix: str, _: "Progress") -> bytes:
+    from regvar.data.extension import extended
+
+    return _written(extended(job.table(), job.choices.columns(), new), job, suffix)
+
+
+def codes_file(job: Job, suffix: str, _: "Progress") -> bytes:
+    import pandas as pd
+
+    return _written(pd.read_parquet(job.folder / "codes.parquet"), job, suffix)
+
+
+def _written(frame: "pd.DataFrame", job: Job, suffix: str) -> bytes:
+    from regvar.data.writer import write_table
+
+    with tempfile.TemporaryDirectory(dir=job.folder.parent) as scratch:
+        write_table(frame, file := Path(scratch) / f"table.{suffix}")
+        return file.read_bytes()
 
 
 def augment(job: Job, progress: "Progress") -> dict[str, Any]:
@@ -104,13 +130,14 @@ def augment(job: Job, progress: "Progress") -> dict[str, Any]:
     texts, labels = table.texts(columns.text), report.label_column and table.labels(report.label_column)
     sources = {row.source: (texts[row.source], labels[row.source] if labels else "") for row in new}
     shown = {"summary": report.summary(), "capped": report.capped(), "reasons": report.reasons(), **asdict(report)}
-    return {"shown": shown | {"shortfalls": None}, "report": report, "new": new, "sources": sources, "columns": columns}
+    return {"shown": shown | {"shortfalls": None}, "report": report, "new": new, "sources": sources}
 
 
 def train(job: Job, progress: "Progress") -> dict[str, Any]:
     from regvar.training.findings import accuracy_table
     from regvar.training.jobs import orthrus_job
     from regvar.training.recipes import RECIPES
+    from regvar.web.views import MAX_POINTS, shortened
 
     recipe = RECIPES["quick"].adjusted(kappa=job.choices.kappa, seed=job.choices.seed)
     columns = job.labelled_columns()
@@ -118,7 +145,10 @@ def train(job: Job, progress: "Progress") -> dict[str, Any]:
     record = orthrus_job(job.file, job.folder, recipe, columns, progress=progress).training["orthrus"]
     suspects = [row | {"text": texts[row["row"] - 1][:PREVIEW_CHARACTERS]} for row in record["suspects"]]
     shown = {"accuracy": accuracy_table(record["held_out"]), "tail": record["tail"], "suspects": suspects}
-    return {"shown": shown, "folder": job.folder, "columns": columns}
+    return {
+        "shown": shown,
+        "sample": [shortened(text) for text in random.Random(0).sample(texts, min(len(texts), MAX_POINTS))],
+    }
 
 
 def evaluate(job: Job, progress: "Progress") -> dict[str, Any]:
@@ -135,8 +165,8 @@ def codes(job: Job, progress: "Progress") -> dict[str, Any]:
 
     texts, model = job.table().texts(job.choices.text_column), regvar.load(job.checkpoint)
     frame = model.codes(texts, lambda done: progress("Encoding", done, len(texts), {}))
-    write_table(frame, file := job.folder / "codes.parquet")
-    return {"shown": {"rows": len(frame), "labels": model.labels}, "file": file}
+    write_table(frame, job.folder / "codes.parquet")
+    return {"shown": {"rows": len(frame), "labels": model.labels}}
 
 
 JOBS: dict[str, Callable[[Job, "Progress"], dict[str, Any]]] = {

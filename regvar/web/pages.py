@@ -11,12 +11,14 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from regvar.errors import RegvarError
 
 STATIC = Path(__file__).parent / "static"
 NAVIGATION = {"Explore": "./", "Augment": "augment", "Train": "train", "Study": "study"}
-MAX_BODY_BYTES = 20_000_000
+MAX_BODY_BYTES, MAX_OTHER_BYTES = 20_000_000, 1_000_000
+UPLOADS = ("/api/data", "/api/study/owner/create")
 
 
 def static(*names: str) -> str:
@@ -48,14 +50,14 @@ def page(title: str, body: str, scripts: Sequence[str], styles: Sequence[str], c
 
 
 class Route(APIRoute):
-    """Bounds the request, keeps the reply out of caches, and sends any refusal as `{"error": message}`."""
+    """Keeps the reply out of caches, and sends any refusal as `{"error": message}`."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
         async def handler(request: Request) -> Response:
             try:
-                response = await handle(_bounded(request))
+                response = await handle(request)
             except RegvarError as error:
                 response = JSONResponse({"error": str(error)}, 400)
             except HTTPException as error:
@@ -69,15 +71,21 @@ class Route(APIRoute):
         return handler
 
 
-def _bounded(request: Request) -> Request:
-    received = 0
+class BoundedBodies:
+    """Middleware: stops reading a request that is past its limit. Gradio's own routes have none."""
 
-    async def receive() -> Any:
-        nonlocal received
-        message = await request.receive()
-        received += len(message.get("body", b""))
-        if received > MAX_BODY_BYTES:
-            raise HTTPException(413, f"The file is past this page's limit of {MAX_BODY_BYTES // 10**6} MB.")
-        return message
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
 
-    return Request(request.scope, receive)
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        limit, received = MAX_BODY_BYTES if scope.get("path", "").endswith(UPLOADS) else MAX_OTHER_BYTES, 0
+
+        async def bounded() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > limit:
+                raise HTTPException(413, f"That is past this page's limit of {limit / 10**6:g} MB.")
+            return message
+
+        await self.app(scope, bounded, send)

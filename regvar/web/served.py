@@ -1,28 +1,68 @@
-"""The server's own model."""
+"""The server's own model, which loads while the page is already showing, and the two lanes that lead to it."""
 
+import asyncio
+import gc
+import json
 import threading
+import time
+from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import regvar
-from regvar.files import EXAMPLES
+from regvar.files import EXAMPLES, OPENING
+from regvar.web.lane import Lane
 
 if TYPE_CHECKING:
     from regvar.pipeline import Model
 
+TYPING_SECONDS = 0.25  # after a verdict, for which the next is expected
+
 
 class Served:
     def __init__(self, checkpoint: str | None) -> None:
-        self.checkpoint, self.lock = checkpoint, threading.Lock()
-        self.loaded: Model | None = None
+        self.checkpoint, self.cores = checkpoint, 1
+        self.loaded: Future[Model] = Future()
+        self.verdicts, self.decoder = Lane(lambda: 1), Lane(self._decoder_threads)
 
     def model(self) -> "Model":
-        with self.lock:
-            self.loaded = self.loaded or regvar.load(self.checkpoint)
-            return self.loaded
+        """Waits for `load`."""
+        return self.loaded.result()
+
+    async def ready(self) -> "Model":
+        return self.model() if self.loaded.done() else await asyncio.shield(asyncio.wrap_future(self.loaded))
+
+    def load(self) -> None:
+        if not self.loaded.done():
+            threading.Thread(target=self._load, daemon=True).start()  # ZeroGPU intercepts torch in the main thread
+        self.model()
 
     def opening(self, examples: Path | None, text_column: str | None) -> dict[str, Any]:
+        """The shipped model's is stored, so that the page need not wait for it."""
+        if not (self.checkpoint or examples):
+            return json.loads(OPENING.read_text("utf-8"))
         from regvar.data.table import read_table
+
+        texts = read_table(examples or EXAMPLES, text_column).texts(text_column)
+        self.load()
         from regvar.web import views
 
-        return views.opening(self.model(), read_table(examples or EXAMPLES, text_column).texts(text_column))
+        return views.opening(self.model(), texts)
+
+    def _load(self) -> None:
+        try:
+            import torch
+
+            from regvar.web import views
+
+            self.cores, model = torch.get_num_threads(), regvar.load(self.checkpoint)
+            model.paraphrase(views.SENTIMENT_CHIPS[1:2])  # which loads all that is left, for running offline later too
+            gc.freeze()
+            self.loaded.set_result(model)
+        except Exception as error:
+            self.loaded.set_exception(error)
+
+    def _decoder_threads(self) -> int:
+        """It leaves a core to those who are typing: threads that must share one wait for each other at every step."""
+        typing = self.verdicts.waiting or time.monotonic() < self.verdicts.last_used + TYPING_SECONDS
+        return max(self.cores - bool(typing), 1)

@@ -1,4 +1,4 @@
-"""Imported once by the process that background work is forked from. The order of its lines matters."""
+"""Imported once by the process that background jobs are forked from. The order of its lines matters."""
 
 import os
 

@@ -16,6 +16,7 @@ from starlette.exceptions import HTTPException
 
 import regvar
 from regvar.web.background import Task
+from regvar.web.jobs import Job
 
 if TYPE_CHECKING:
     from regvar.pipeline import Model
@@ -46,6 +47,11 @@ class Workspace:
         if not task or task.state != "done":
             raise HTTPException(404, "That result is not ready.")
         return task.result
+
+    def job(self, kind: str) -> Job:
+        """The one that gave `result(kind)`."""
+        self.result(kind)
+        return self.tasks[kind].arguments[0]
 
 
 @lru_cache(maxsize=4)
@@ -87,7 +93,7 @@ class Workspaces:
 
     def model(self, key: str) -> "Model":
         workspace = self.get(key)
-        return _loaded(workspace.result("train")["folder"], workspace.tasks["train"].id)
+        return _loaded(workspace.job("train").folder, workspace.tasks["train"].id)
 
     def delete(self, key: str) -> None:
         if workspace := self.open.pop(key, None):

@@ -2,7 +2,9 @@
 
 function createSphere(onPick) {
   const canvas = $("sphere");
-  const pen = canvas.getContext("2d");
+  const backdrop = document.createElement("canvas"); // the globe and the examples, which the slider does not move
+  let pen; // on either canvas
+  let drawnFor = "";
   const camera = { yaw: 0, pitch: 0 };
   let scene = { map: "linear", reading: null, lam: 1, paraphrases: [] };
   let dots = []; // the examples on screen, from back to front
@@ -81,16 +83,8 @@ function createSphere(onPick) {
     disc(rider, 7.5, own, null);
   }
 
-  function draw() {
-    frame = 0;
-    const ratio = window.devicePixelRatio;
-    [canvas.width, canvas.height] = [canvas.clientWidth * ratio, canvas.clientHeight * ratio];
-    pen.scale(ratio, ratio);
-    const style = getComputedStyle(canvas);
-    const colours = {};
-    const colour = (name) => (colours[name] ??= style.getPropertyValue(name));
+  function drawExamples(colour) {
     const size = clamp(scale() / 190, 0.7, 1.2);
-
     drawGlobe(colour);
     dots = opening.examples.map((example) => ({ example, ...project(example.at[scene.map]) })).sort((a, b) => a.depth - b.depth);
     for (const dot of dots) {
@@ -99,6 +93,28 @@ function createSphere(onPick) {
       if (dot.example.extreme) disc(dot, size * (3.8 + dot.depth), own, null, alpha);
       else disc(dot, size * (2.3 + 0.6 * dot.depth), null, own, alpha);
     }
+  }
+
+  function clear(surface, copied = null) {
+    const ratio = window.devicePixelRatio;
+    [surface.width, surface.height] = [Math.max(canvas.clientWidth * ratio, 1), Math.max(canvas.clientHeight * ratio, 1)];
+    pen = surface.getContext("2d");
+    if (copied) pen.drawImage(copied, 0, 0);
+    pen.scale(ratio, ratio);
+  }
+
+  function draw() {
+    frame = 0;
+    const style = getComputedStyle(canvas);
+    const colours = {};
+    const colour = (name) => (colours[name] ??= style.getPropertyValue(name));
+    const view = [canvas.clientWidth, canvas.clientHeight, devicePixelRatio, camera.yaw, camera.pitch, scene.map, colour("--ink")].join();
+    if (view !== drawnFor) {
+      drawnFor = view;
+      clear(backdrop);
+      drawExamples(colour);
+    }
+    clear(canvas, backdrop);
     if (scene.reading) drawVisitor(scene, colour);
     const ringed = dots.find((dot) => dot.example === hovered);
     if (ringed) disc(ringed, 9, null, colour("--ink"));
