@@ -12,7 +12,7 @@ test: .venv/installed-dev browser
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
-# Builds three new environments, which takes too long for every change.
+# Builds new environments, which takes too long for every change.
 test-install: .venv/installed-dev
 	$(BIN)/pytest tests/install_checks.py
 

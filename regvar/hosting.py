@@ -28,6 +28,7 @@ ABOUT = """
 Heavy-tailed sentence embeddings: a label that survives dilation, and paraphrases that keep it. The
 [model card](checkpoints/README.md) has the data, the credits and the scores.
 """
+NEW_SPACE = {"README.md", ".gitattributes"}
 BUCKET, TOKEN, SECRET = "REGVAR_BUCKET", "HF_TOKEN", "REGVAR_OWNER_SECRET"
 
 
@@ -92,7 +93,7 @@ def _steps(
         flavour = SpaceHardware(hardware)
         api.create_repo(space, repo_type="space", space_sdk="gradio", space_hardware=flavour, private=private)
         yield f"Created the {'private' if private else 'public'} Space {space} on {hardware}."
-    elif "app.py" in (files := api.list_repo_files(space, repo_type="space")) and "regvar/__init__.py" not in files:
+    elif (files := set(api.list_repo_files(space, repo_type="space")) - NEW_SPACE) and "regvar/cli/use.py" not in files:
         raise RegvarError(f"The Space {space} holds another app. Choose another name.")
 
     # Secrets, unlike variables, are neither public nor copied into a duplicate of the Space.

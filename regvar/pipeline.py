@@ -103,9 +103,15 @@ class Model:
 
     def dilate(self, text: str, lams: Iterable[float]) -> list[Analysis]:
         """The analysis of λ·z for each λ. The plain MLP is given λ·x."""
-        lams = [checked_lambda(lam) for lam in lams]
-        x = self.checkpoint.backbone(_checked([text]))
-        return self._analyses([text] * len(lams), x.expand(len(lams), -1), lams)
+        return self.dilations([text], lams)[0]
+
+    def dilations(self, texts: Sequence[str], lams: Iterable[float]) -> list[list[Analysis]]:
+        """`dilate` for several texts, which are encoded together."""
+        lams, vectors = [checked_lambda(lam) for lam in lams], self.checkpoint.backbone(_checked(texts))
+        return [
+            self._analyses([text] * len(lams), x.expand(len(lams), -1), lams)
+            for text, x in zip(texts, vectors, strict=True)
+        ]
 
     def paraphrase(self, texts: Iterable[str], lam: float = 1.3, n: int = 1, seed: int = 0) -> list[list[Paraphrase]]:
         """For each text, at most `n` paraphrases that passed the guard, best first."""

@@ -47,7 +47,7 @@ def misworded(source: Parsed, output: Parsed) -> bool:
 
 
 def _made_passive(source: Parsed, output: Parsed) -> bool:
-    """As in "it was never arrived" for "it never arrived". "An overpriced meal" may become "The meal was overpriced"."""
+    """As in "it was never arrived" for "it never arrived". "A chilled wine" may become "The wine was chilled"."""
 
     def leads(parsed: Parsed) -> dict[str, str]:
         """For each verb in -ed, the word before it, adverbs aside."""

@@ -10,6 +10,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse, StreamingResponse
 from starlette.routing import BaseRoute
 
+from regvar.web.lane import Gatherer
 from regvar.web.pages import Route, framed, page, static
 from regvar.web.served import Served
 from regvar.web.workspaces import Workspaces
@@ -36,6 +37,13 @@ def add_page(opening: dict[str, Any]) -> None:
 def routes(served: Served, workspaces: Workspaces) -> list[BaseRoute]:
     router = APIRouter(route_class=Route)
 
+    def readings(model: Any, sentences: list[str]) -> list[Any]:
+        from regvar.web import views
+
+        return views.readings(model, sentences)
+
+    reading = Gatherer(served.verdicts, served.decoder, readings)
+
     async def chosen(key: Key = None) -> Any:
         """The model, once it has loaded. Until then, importing `views` would stall the server."""
         model = await served.ready()
@@ -61,8 +69,7 @@ def routes(served: Served, workspaces: Workspaces) -> list[BaseRoute]:
     async def read(model: Chosen, sentence: Sentence) -> Response:
         from regvar.web import views
 
-        served.verdicts.require_room()
-        return JSONResponse(await served.verdicts.run(lambda: views.reading(model, sentence)))
+        return JSONResponse(await reading(model, views.checked(sentence)))
 
     @router.post("/api/explore/sweep")
     async def sweep(model: Chosen, sentence: Sentence, first: Annotated[float, Body()]) -> Response:

@@ -4,7 +4,6 @@ import asyncio
 import gc
 import json
 import threading
-import time
 from concurrent.futures import Future
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,14 +15,12 @@ from regvar.web.lane import Lane
 if TYPE_CHECKING:
     from regvar.pipeline import Model
 
-TYPING_SECONDS = 0.25  # after a verdict, for which the next is expected
-
 
 class Served:
     def __init__(self, checkpoint: str | None) -> None:
         self.checkpoint, self.cores = checkpoint, 1
         self.loaded: Future[Model] = Future()
-        self.verdicts, self.decoder = Lane(lambda: 1), Lane(self._decoder_threads)
+        self.verdicts, self.decoder = Lane(lambda: 1), Lane(lambda: self.cores)
 
     def model(self) -> "Model":
         """Waits for `load`."""
@@ -61,8 +58,3 @@ class Served:
             self.loaded.set_result(model)
         except Exception as error:
             self.loaded.set_exception(error)
-
-    def _decoder_threads(self) -> int:
-        """It leaves a core to those who are typing: threads that must share one wait for each other at every step."""
-        typing = self.verdicts.waiting or time.monotonic() < self.verdicts.last_used + TYPING_SECONDS
-        return max(self.cores - bool(typing), 1)

@@ -50,9 +50,12 @@ def _points(model: Model, analyses: Sequence[Analysis]) -> list[dict[str, Any]]:
     ]
 
 
-def reading(model: Model, sentence: str) -> dict[str, Any]:
-    """The verdict, and at every stop of the slider each head's probability for the sentence's label."""
-    steps = model.dilate(checked(sentence), STOPS)
+def readings(model: Model, sentences: Sequence[str]) -> list[dict[str, Any]]:
+    """For each, the verdict, and at every stop of the slider each head's probability for the sentence's label."""
+    return [_reading(model, steps) for steps in model.dilations(sentences, STOPS)]
+
+
+def _reading(model: Model, steps: list[Analysis]) -> dict[str, Any]:
     own, label = steps[0], model.labels.index(steps[0].label)
     return _points(model, [own])[0] | {
         "probability": own.probability,
@@ -100,6 +103,6 @@ def opening(model: Model, examples: Sequence[str]) -> dict[str, Any]:
         "lam": OPENING_LAMBDA,
         "chips": chips,
         "examples": _points(model, model.analyze(texts)),
-        "reading": reading(model, chips[0]),
+        "reading": readings(model, chips[:1])[0],
         "paraphrases": next(paraphrases(model, chips[0], [GRID])),
     }

@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 
 
 def _augment(job: jobs.Job) -> dict[str, Any]:
-    """Runs in a fork of the server, where CUDA is real. It loads models of its own, since the server's are on the CPU."""
+    """Runs in a fork of the server, where CUDA is real. It loads its own models: the server's are on the CPU."""
     import torch
 
     from regvar.models.pretrained import device
