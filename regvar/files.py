@@ -15,6 +15,7 @@ def bundled(name: str) -> Path:
 
 
 EXAMPLES = bundled("assets/examples.csv")
+CRITIC = bundled("checkpoints/critic.safetensors")  # the guard's, whichever checkpoint is in use
 OPENING = bundled("assets/opening.json")  # written by `regvar data opening`
 
 

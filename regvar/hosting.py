@@ -17,7 +17,7 @@ FILES = (
     "LICENSE",
     *(f"assets/{name}" for name in ("examples.csv", "ladders.csv", "no_sentiment.csv", "topics.csv")),
     *(f"assets/{name}" for name in ("foreign.txt", "synonyms.txt", "opening.json")),
-    *(f"checkpoints/{part}.safetensors" for part in ("orthrus", "hydra", "sphere")),
+    *(f"checkpoints/{part}.safetensors" for part in ("orthrus", "hydra", "sphere", "critic")),
     "checkpoints/config.json",
     "checkpoints/README.md",
 )

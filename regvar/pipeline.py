@@ -137,14 +137,13 @@ class Model:
     ) -> list[list[Analysis]]:
         """Behind `paraphrase` and `sweep`: for each checked text and λ, the analyses of its paraphrases.
 
-        Models that borrow one decoder may share a `drafter`, and so its work. If `hurried`, it does not search again
-        for a text that has some paraphrase but fewer than `n`.
+        Models that borrow one decoder may share a `drafter`, and so its work. `hurried` is as in `Rewriter`.
         """
         drafter = drafter or self.drafter()
         passages = {text: Passage.of(text) for text in {text for text, _ in requests}}
         wanted = [[(sentence, lam) for sentence in passages[text].sentences()] for text, lam in requests]
         rewriter = Rewriter(drafter, self.checkpoint, sober=not self.is_sentiment)
-        options = rewriter.rewrite(list(chain(*wanted)), n, int(seed), enough=1 if hurried else n)
+        options = rewriter.rewrite(list(chain(*wanted)), n, int(seed), hurried)
         drafts = [
             (text, list(passages[text].assembled([options[request] for request in parts])))
             for (text, _), parts in zip(requests, wanted, strict=True)

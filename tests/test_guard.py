@@ -69,6 +69,12 @@ def test_a_true_paraphrase_passes(refusal, source, output):
         ("It's always worked.", "It is always worked.", "grammar"),
         ("The parcel never arrived.", "The parcel was never arrived.", "grammar"),
         ("What a disappointment.", "What an atrocious.", "grammar"),
+        ("Why was I billed twice?", "Why was it that I billed twice?", "grammar"),
+        ("I have no ticket.", "I had no ticket.", "tense"),
+        ("Can I get a new key?", "Can I get a key new?", "grammar"),  # the critic's alone
+        ("I want to book a table.", "I want to book table.", "grammar"),
+        ("Please reply today.", "Please reply it today.", "grammar"),
+        ("The parcel has not arrived.", "The parcel didn't arrived.", "tense"),
         ("Put it on the bill.", "Put it on bill.", "grammar"),
         ("What is this fee for?", "What is this fee?", "grammar"),
         ("The fries were amazing.", "The fries were okay.", "word"),
@@ -120,6 +126,12 @@ def test_what_the_decoder_would_mangle_is_hidden_and_restored(kept):
     assert kept not in protected.text
     assert protected.restore(protected.text) == f"I loved the {kept} here."
     assert protected.restore("I loved it here.") is None
+
+
+def test_an_id_stays_after_the_word_that_led_it():
+    protected = protect("Where is order AB-1042?", str.isascii)
+    assert protected.restore("Where's order <extra_id_0>?") == "Where's order AB-1042?"
+    assert protected.restore("Where is the order for <extra_id_0>?") is None
 
 
 @given(st.text(), st.text())

@@ -10,10 +10,13 @@ import torch
 import regvar
 from regvar import RegvarError
 from regvar.evt import hill
+from regvar.files import EXAMPLES
+from regvar.models.critic import load_critic
 from regvar.models.parsing import Parsed
 from regvar.pipeline import Model
 from regvar.training import loop
 from regvar.training.algorithm1 import split_by_norm
+from regvar.training.faults import spoiled, unspoiled
 from regvar.training.hydra import HydraRecipe, train_hydra
 from regvar.training.loop import Run
 from regvar.training.orthrus import Labelled, train_orthrus
@@ -180,3 +183,19 @@ def test_only_pairs_that_the_guard_would_pass_are_taught():
         assert Parsed.of(source).words.count("not") == Parsed.of(target).words.count("not") > 0
     with pytest.raises(RegvarError, match="None of the 1 pairs"):
         PairSampler([("Good soup.", "Good soup and cold bread.")])
+
+
+def test_a_spoilt_sentence_differs_from_its_source_at_the_marked_words():
+    rng, text = random.Random(0), "Why has the parcel that I ordered not arrived?"
+    clean = [word for word, _ in unspoiled(text)]
+    for spoilt in (spoiled(text, rng) for _ in range(200)):
+        first = next(i for i, (word, _) in enumerate(spoilt) if word != clean[i])
+        assert any(faulty for _, faulty in spoilt[max(first - 1, 0) : first + 1])
+
+
+def test_the_critic_trains_and_reopens(run, tmp_path):
+    assert run("train", "critic", EXAMPLES, "-o", tmp_path, "--examples", 128)[0] == 0
+    assert [file.name for file in tmp_path.iterdir()] == ["critic.safetensors"]
+    critic = load_critic(tmp_path / "critic.safetensors")
+    assert any(weight.any() for name, weight in critic.backbone.adapter.items() if "lora_B" in name)
+    assert critic([("Good soup.", "Good soup."), ("Good soup.", "Soup the good.")]).sign().tolist() == [0, 1]

@@ -71,3 +71,20 @@ def hydra(
     with progress_display() as progress:
         hydra_job(file, output, checkpoint, recipe, (text_column, target_column), sentences, progress)
     typer.echo(f"Saved in {output}")
+
+
+@app.command()
+def critic(
+    files: Annotated[list[Path], typer.Argument(help="Tables of sentences, each drawn from equally often.")],
+    output: Output,
+    pairs: Annotated[Path | None, typer.Option(help="One more, whose sentences are in the column a.")] = None,
+    examples: Annotated[int, typer.Option(min=1, help="How many sentences to draw.")] = 100_000,
+    seed: Seed = 0,
+) -> None:
+    """Train the guard's critic of grammar, which ships with regvar."""
+    from regvar.training.critic import CriticRecipe
+    from regvar.training.jobs import critic_job
+
+    with progress_display() as progress:
+        critic_job(files, pairs, output, CriticRecipe(examples, seed=seed), progress)
+    typer.echo(f"Saved in {output}")

@@ -23,7 +23,7 @@ SLIPS = re.compile(
     rf"""
       \b(?:does|is|has)(?:n't)?[ ](?:I|you|we|they)\b | \b(?:are|were)[ ](?:I|it)\b | \bdo[ ]it[ ](?:not|have)\b
     | \b(?:I|you|we|they)[ ](?:is|does|has)\b | \bit[ ](?:are|were|do|have)\b
-    | \b(?:will|can|shall|am|may)n't
+    | \b(?:will|can|shall|am|may)n't | \bwhich's | \bd(?:o|oes|id)(?:n't|[ ]not)[ ](?:have[ ])?\w{(2,)}[^e\W]ed\b
     | (?:^|\bwhy[ ])(?:(?:do|does|did|will|is|are)[ ]not|cannot)[ ](?:I|it|you|my|the|this)\b
     | \bha(?:ve|s|d)[ ](?:{EMPHASIS})[ ](?!\w+(?:ed|en|de|t|d|ne|wn)\b)(?:an?|the|one|my|to|access)\b
     | \b(?:{EMPHASIS})[ ]?[.!?] | \bof[ ]me\b | \b(?:an?|the)[ ](?:an?|the|my|this|our|your)\b
@@ -31,7 +31,7 @@ SLIPS = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-ADVERBS = DEGREE | NEGATIONS | word_set("always still already ever")
+SKIPPED = DEGREE | NEGATIONS | word_set("always still already ever i we you")
 BE = word_set("is are was were am be been being get got")
 
 
@@ -39,32 +39,33 @@ def misworded(source: Parsed, output: Parsed) -> bool:
     return (
         len(SLIPS.findall(output.text)) > len(SLIPS.findall(source.text))
         or (with_articles(output.text) != output.text and with_articles(source.text) == source.text)
-        or _made_passive(source, output)
+        or _voice_changed(source, output)
         or _disagrees(source, output)
         or _article_lost(source, output)
         or _stranded(source, output)
+        or _object_added(source, output)
     )
 
 
-def _made_passive(source: Parsed, output: Parsed) -> bool:
-    """As in "it was never arrived" for "it never arrived". "A chilled wine" may become "The wine was chilled"."""
+def _voice_changed(source: Parsed, output: Parsed) -> bool:
+    """As in "it was never arrived" or "I charged" for "was I charged". "A chilled wine" may become "was chilled"."""
 
-    def leads(parsed: Parsed) -> dict[str, str]:
-        """For each verb in -ed, the word before it, adverbs aside."""
-        plain = [w for w in parsed.words if not (w in ADVERBS or w.endswith("ly"))]
-        return {word: before for before, word in pairwise(plain) if word.endswith("ed") and not is_graded(word)}
+    def passives(parsed: Parsed) -> dict[str, bool]:
+        """For each verb in -ed, whether a form of "be" leads it, adverbs and a pronoun aside."""
+        plain = [w for w in parsed.words if not (w in SKIPPED or w.endswith("ly"))]
+        if "'s" in parsed.text and " is" not in parsed.text:  # before such a verb, it mostly stands for "has"
+            plain = ["has" if w == "is" else w for w in plain]
+        verbs = [(before, w) for before, w in pairwise(plain) if w.endswith("ed") and not is_graded(w)]
+        return {verb: before in BE for before, verb in verbs if before not in ("a", "an", "the", "my", "and", "but")}
 
-    old, new = leads(source), leads(output)
-    if "'s" in source.text and "'s" not in output.text:  # before such a verb, it stands for "has" more often than not
-        old = {verb: "has" if before == "is" and " is " not in source.text else before for verb, before in old.items()}
-    return any(new.get(verb) in BE and before not in BE | DETERMINERS | {"and", "but"} for verb, before in old.items())
+    old, new = passives(source), passives(output)
+    return any(old[verb] != new[verb] for verb in old.keys() & new.keys())
 
 
 def _disagrees(source: Parsed, output: Parsed) -> bool:
     """As in "the rooms" for "the room", "the fries is", "it do" or "very excellent"."""
     before, after = set(source.words), set(output.words)
-    nouns = {word for article, word in source.pairs if article in DETERMINERS} - after
-    if any(f"{noun}s" in after or (noun[-1] == "s" and noun[:-1] in after) for noun in nouns):
+    if any(f"{word}s" in after or (word[-1] == "s" and word[:-1] in after) for word in set(source.content) - after):
         return True
     if {"do", "does"} <= before ^ after and len({"do", "does"} & before) == 1:
         return True
@@ -90,3 +91,14 @@ def _stranded(source: Parsed, output: Parsed) -> bool:
         return True
     dropped = PREPOSITIONS.intersection(old) - set(output.words)
     return bool(dropped or (PREPOSITIONS.intersection(new) and new != old))
+
+
+def _object_added(source: Parsed, output: Parsed) -> bool:
+    """As in "Please answer it soon", where there was nothing to point at."""
+    if source.count(word_set("it its this that there")):
+        return False
+    triples = zip(output.words, output.words[1:], [*output.words[2:], ""], strict=False)
+    return any(
+        a not in LIGHT and ((b == "it" and c not in LIGHT) or (b in ("this", "that", "there") and not c))
+        for a, b, c in triples
+    )

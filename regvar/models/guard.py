@@ -1,5 +1,6 @@
-"""The guard: refuses a candidate that breaks a rule or drifts in meaning. The rewriter then checks its label."""
+"""The guard: refuses a candidate that breaks a rule, drifts in meaning or reads badly. The label is checked later."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -7,14 +8,20 @@ import torch
 from torch.nn import functional as F
 
 from regvar.data.lexicon import vader
+from regvar.files import CRITIC
 from regvar.models.backbone import Backbone, Vectors, frozen_backbone
+from regvar.models.critic import Critic, load_critic
+from regvar.models.grammar import EMPHASIS
 from regvar.models.parsing import Parsed, is_graded, rungs_gained
 from regvar.models.pretrained import device
+from regvar.models.protect import tidied
 from regvar.models.rules import broken_rule, exchanged
 
 SIMILARITY_MODEL = "sentence-transformers/all-MiniLM-L6-v2"  # untuned: Orthrus's own encoder sees little but sentiment
 MIN_SIMILARITY = 0.8
 MIN_WORD_SIMILARITY = 0.7
+MAX_ODDS = 0.4  # of a fault, by the critic
+OPENING_EMPHASIS = re.compile(rf"^(?:{EMPHASIS}) ", re.IGNORECASE)  # a fault to the critic, but usual in reviews
 
 Pair = tuple[str, str]
 
@@ -22,6 +29,15 @@ Pair = tuple[str, str]
 @cache
 def _similarity_model(_: torch.device) -> Backbone:
     return frozen_backbone(SIMILARITY_MODEL)
+
+
+@cache
+def _critic(_: torch.device) -> Critic:
+    return load_critic(CRITIC)
+
+
+def _plain(text: str) -> str:
+    return OPENING_EMPHASIS.sub("", tidied(text))
 
 
 def _similarities(pairs: Sequence[Pair], vectors: Vectors) -> dict[Pair, float]:
@@ -67,4 +83,8 @@ def refusals(pairs: Sequence[Pair], vectors: Vectors) -> list[str | None]:
         too_far = similarity[pair] < MIN_SIMILARITY
         if too_far or any(similarity[exchange] < MIN_WORD_SIMILARITY for exchange in exchanges):
             reasons[pair] = "meaning"
+
+    standing = [pair for pair, reason in reasons.items() if not reason]
+    odds = _critic(device())([(_plain(source), _plain(output)) for source, output in standing]).tolist()
+    reasons |= {pair: "grammar" for pair, against in zip(standing, odds, strict=True) if against > MAX_ODDS}
     return [reasons[pair] for pair in pairs]

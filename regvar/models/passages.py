@@ -53,7 +53,8 @@ class Passage:
             return None
         if any(len(piece) > MAX_SENTENCE_CHARACTERS for piece in self.pieces):
             return f"has a sentence past the limit of {MAX_SENTENCE_CHARACTERS:,} characters"
-        return "has no sentence to rewrite" if is_english(VERBATIM.sub("", "".join(self.pieces))) else "is not English"
+        prose = VERBATIM.sub("", "".join(self.pieces)[:MAX_SENTENCE_CHARACTERS])
+        return "has no sentence to rewrite" if is_english(prose) else "is not English"
 
     def assembled(self, options: Sequence[list[str]]) -> Iterator[str]:
         """Distinct new texts, from the paraphrases of each of `sentences()`. One that has none stays as it was."""

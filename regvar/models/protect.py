@@ -21,6 +21,7 @@ VERBATIM = re.compile(
     re.VERBOSE,
 )
 PLACEHOLDER = re.compile(r"<extra_id_(\d+)>")
+LED = re.compile(r"\b(?!(?:the|this|an?|my|our|and) )[a-z]+ <extra_id_\d+>", re.IGNORECASE)
 
 
 def placeholder(number: int) -> str:
@@ -33,13 +34,15 @@ class Protected:
     hidden: list[str]
 
     def restore(self, output: str) -> str | None:
-        """None unless `output` has each placeholder exactly once."""
+        """None unless `output` has each placeholder exactly once, after the word that led it, as "order" does an id."""
         if sorted(map(int, PLACEHOLDER.findall(output))) != list(range(len(self.hidden))):
             return None
         for number in range(len(self.hidden)):  # the decoder takes any placeholder for a common noun
             if not re.search(rf"\b(?:[Tt]h(?:e|is)|[Mm]y|[Oo]ur|[Aa]n?) {placeholder(number)}", self.text):
                 output = re.sub(rf"\b[Tt]he ?(?={placeholder(number)})", "", output)
         output = re.sub(r"(?<=[^\s(])(?=<extra_id)|(?<=\d>)(?=\w)", " ", output)
+        if any(not re.search(rf"\b{lead}", output, re.IGNORECASE) for lead in LED.findall(self.text)):
+            return None
         output = re.sub(r"(?<=\d>) (?=[.,;:!?)'])", "", output)
         return PLACEHOLDER.sub(lambda match: self.hidden[int(match[1])], output).strip()
 

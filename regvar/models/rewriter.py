@@ -48,12 +48,15 @@ class Rewriter:
     sober: bool  # the labels are no sentiments, so in the paper's range emphasis is of no use
 
     @torch.no_grad()
-    def rewrite(self, requests: Sequence[Request], n: int, seed: int, enough: int) -> dict[Request, list[str]]:
-        """At most `n` paraphrases for each request, best first. With fewer than `enough`, it searches again."""
+    def rewrite(self, requests: Sequence[Request], n: int, seed: int, hurried: bool) -> dict[Request, list[str]]:
+        """At most `n` paraphrases for each request, best first.
+
+        If `hurried`, one is enough, and a request with none takes what was drafted for another λ before it tries again.
+        """
         kept: Kept = {request: {} for request in requests}
         for fewest, search, boldness in (
-            (1, Search(max(n + 3, 6), 5.0, 0.1, seed), 1.0),
-            (enough, Search(n + 4, 5.0, 0.2, seed), 0.65),
+            (1, Search(max(n + 2, 5), 5.0, 0.1, seed), 1.0),
+            (1 if hurried else n, Search(n + 4, 5.0, 0.2, seed), 0.65),
             (1, Search(n + 7, 8.0, 0.3, seed), 0.3),
         ):
             wanting = [request for request, found in kept.items() if len(found) < fewest]
@@ -62,6 +65,8 @@ class Rewriter:
                 for sentence, lam in wanting
             ]
             self._keep(dict(zip(wanting, self.drafter(briefs, search), strict=True)), kept)
+            if hurried:
+                self._keep({r: self.drafter.drafted(r[0]) for r in wanting if not kept[r]}, kept)
         self._keep(self._by_halves([request for request, found in kept.items() if not found], seed), kept)
         return {request: [text for _, text in sorted(found.values())[::-1][:n]] for request, found in kept.items()}
 
@@ -89,7 +94,7 @@ class Rewriter:
         if not cuts:
             return {}
         parts = [(half, lam) for (_, lam), cut in cuts.items() for half in (cut.left, cut.right)]
-        found = self.rewrite(parts, 1, seed, 1)
+        found = self.rewrite(parts, 1, seed, hurried=False)
         joined = {
             (sentence, lam): [
                 (cut.joined(left, right), 0.0)

@@ -5,7 +5,7 @@ from itertools import combinations, pairwise, permutations
 
 from regvar.data.lexicon import profanity
 from regvar.models.grammar import DETERMINERS, misworded
-from regvar.models.parsing import FILLER, NEGATIONS, PERSONS, Parsed, stem, word_set
+from regvar.models.parsing import FILLER, NEGATIONS, PAST, PERSONS, PRESENT, Parsed, stem, word_set
 from regvar.text import fingerprint
 
 SOFTENERS = word_set("bit little slightly somewhat fairly")
@@ -43,12 +43,14 @@ def _other_question(source: Parsed, output: Parsed) -> bool:
 
 
 def _other_mood(source: Parsed, output: Parsed) -> bool:
-    """What will be, what has to be and what is are different claims."""
+    """What will be, what has to be, what was and what is are different claims."""
 
-    def moods(parsed: Parsed) -> tuple[bool, bool]:
-        return bool(parsed.count(FUTURE)), any((verb, "to") in parsed.pairs for verb in ("have", "has", "had", "got"))
+    def moods(parsed: Parsed) -> tuple[bool, ...]:
+        obliged = any((verb, "to") in parsed.pairs for verb in ("have", "has", "had", "got"))
+        return bool(parsed.count(FUTURE)), obliged, ("could", "not") in parsed.pairs
 
-    return moods(source) != moods(output)
+    backdated = source.count(PRESENT | {"do", "have"}) and output.count(PAST) > source.count(PAST)
+    return bool(backdated) or moods(source) != moods(output)
 
 
 def forbidden(source: Parsed) -> frozenset[str]:
@@ -56,7 +58,7 @@ def forbidden(source: Parsed) -> frozenset[str]:
     absent = [forms for forms in (NEGATIONS, THEY, FUTURE, *PERSONS.values()) if not source.count(forms)]
     softeners = frozenset() if source.count(SOFTENERS) else SOFTENERS
     own = {*source.words, *(() if source.persons else ("i",))}  # "Loved it" may gain its "I"
-    return FILLER.union(softeners, ["from", "lot"], *absent) - own
+    return FILLER.union(softeners, ["from", "here", "lot"], *absent) - own
 
 
 def broken_rule(source: Parsed, output: Parsed) -> str | None:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from regvar.data.table import LABEL_NAMES, Table, read_table
+from regvar.data.table import Table, read_table
 from regvar.errors import RegvarError
 from regvar.study.plan import MAX_CHARACTERS
 from regvar.text import fingerprint, label_key
@@ -29,8 +29,8 @@ def read_candidates(path: Path, text_column: str | None, label_column: str | Non
     """The rows that can be sources."""
     table = read_table(path, text_column)
     texts = table.texts(text_column)
-    usual = table.find(LABEL_NAMES)
-    column = label_column or (None if usual is None else table.header[usual])
+    position = table.label_position(label_column, table.text_position(text_column))
+    column = None if position is None else table.header[position]
     labels = _polarities(table, column) if column else [None] * len(texts)
     found, seen = Candidates({}, Counter()), set()
     for text, label in zip(texts, labels, strict=True):

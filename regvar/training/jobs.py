@@ -1,16 +1,19 @@
 """Training from files to a checkpoint folder, which also keeps the run's state until it is done."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 
 import torch
 
 from regvar.data.header import LABEL_NAMES
 from regvar.data.table import Columns, read_table
-from regvar.files import EXAMPLES, sha256
+from regvar.files import CRITIC, EXAMPLES, sha256
 from regvar.models.checkpoint import Checkpoint, load_checkpoint, require_own_folder
+from regvar.models.critic import save_critic
 from regvar.training import team
+from regvar.training.critic import CriticRecipe, train_critic
 from regvar.training.hydra import HydraRecipe, train_hydra
 from regvar.training.loop import Progress, Run
 from regvar.training.orthrus import Labelled, train_orthrus
@@ -77,3 +80,15 @@ def hydra_job(
         if team.rank() == 0:
             checkpoint.save(output)
     return checkpoint
+
+
+def critic_job(
+    files: Sequence[Path], pairs: Path | None, output: Path, recipe: CriticRecipe, progress: Progress | None = None
+) -> None:
+    sources = [read_table(file).texts() for file in files]
+    sources += [read_table(pairs, "a").column("text", "a")] if pairs else []
+    with team.joined(), _resumable(output, "critic", progress) as run:
+        critic, adapter = train_critic(sources, recipe, run)
+        if team.rank() == 0:
+            record = {"recipe": asdict(recipe), "processes": team.size(), "files": _hashes(*files, pairs)}
+            save_critic(critic, adapter, record, output / CRITIC.name)

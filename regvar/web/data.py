@@ -1,5 +1,6 @@
 """The Augment and Train pages, which share one uploaded file, and the HTTP API behind them."""
 
+import asyncio
 import io
 import zipfile
 from dataclasses import asdict
@@ -9,6 +10,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Body, Depends, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 from starlette.routing import BaseRoute
 
 from regvar.errors import RegvarError
@@ -20,6 +22,7 @@ from regvar.web.workspaces import LIFETIME_HOURS, Workspace, Workspaces
 
 SCRIPTS = ("plots.js", "results.js", "review.js", "data.js")
 REVIEW_SOURCES = 25  # on a page
+UPLOADS_AT_ONCE, UPLOAD_SECONDS = 6, 300  # each is held in memory
 BYTES = "application/octet-stream"
 ADVICE = {"unlabelled": 'choose "No labels"'}
 
@@ -30,7 +33,7 @@ Format = Literal["csv", "tsv", "jsonl", "xlsx", "parquet"]
 def routes(workspaces: Workspaces, checkpoint: str | None) -> list[BaseRoute]:
     router, background = APIRouter(route_class=Route), Background("regvar.web.worker")
     tables = Background(minutes=3)  # reading and writing a large one here would hold the interpreter from Explore
-    on_gpu = zerogpu.augmenter()
+    on_gpu, uploading = zerogpu.augmenter(), asyncio.Semaphore(UPLOADS_AT_ONCE)
 
     def opened(x_regvar_key: Annotated[str, Header()] = "") -> Workspace:
         return workspaces.get(x_regvar_key)
@@ -56,7 +59,14 @@ def routes(workspaces: Workspaces, checkpoint: str | None) -> list[BaseRoute]:
 
     @router.post("/api/data")
     async def upload(name: str, request: Request) -> dict[str, Any]:
-        return state(await run_in_threadpool(take, name, await request.body()))
+        if uploading.locked():
+            raise HTTPException(503, f"{UPLOADS_AT_ONCE} files are arriving already. Try again in a moment.")
+        async with uploading:
+            try:
+                content = await asyncio.wait_for(request.body(), UPLOAD_SECONDS)
+            except (TimeoutError, ClientDisconnect):
+                raise HTTPException(408, "The upload stalled. Check the connection, and try again.") from None
+            return state(await run_in_threadpool(take, name, content))
 
     @router.post("/api/data/example")
     def example() -> dict[str, Any]:

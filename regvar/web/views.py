@@ -33,7 +33,7 @@ def checked(sentence: str) -> str:
 
 def shortened(text: str) -> str:
     """A long text's beginning stands for it on the sphere."""
-    return text if len(text) <= MAX_CHARACTERS else f"{text[: MAX_CHARACTERS - 1].rpartition(' ')[0]}…"
+    return text if len(text) <= MAX_CHARACTERS else f"{text[: MAX_CHARACTERS - 1]}…"
 
 
 def _points(model: Model, analyses: Sequence[Analysis]) -> list[dict[str, Any]]:
