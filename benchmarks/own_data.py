@@ -76,7 +76,7 @@ def train(yelp_file: str, banking: str) -> None:
             "MLP": [MLPClassifier((256,), alpha=alpha, random_state=0) for alpha in (1e-4, 1e-2)],
         }
         best = {peer: max(m.fit(x, rows.label).score(x_test, test.label) for m in ms) for peer, ms in peers.items()}
-        scores = ", ".join(f"{peer} {score:.1%}" for peer, score in ({"Orthrus": ours} | best).items())
+        scores = ", ".join(f"{peer} {score:.2%}" for peer, score in ({"Orthrus": ours} | best).items())
         print(f"{name}, {len(rows)} rows, tested on {len(test):,}: {seconds:.0f} s; {scores}", flush=True)
 
 

@@ -51,6 +51,11 @@ def test_the_sweep_is_paraphrase_at_each_lambda(model):
         assert "fries" in said and len(set(said)) == len(said) <= 8
 
 
+def test_a_far_lambda_does_not_make_do_with_a_near_ones_paraphrases(model):
+    sweep = model.sweep("The staff were friendly and the food was good.")  # its first search fails for most λ
+    assert sweep[1.1][0].text != sweep[1.5][0].text and sweep[20][0].norm > 2 * sweep[1.1][0].norm
+
+
 def test_a_seed_repeats_whatever_the_batch_and_leaves_global_state_alone(model, examples):
     texts = examples.texts()[:6]
     before = random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()

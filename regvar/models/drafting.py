@@ -48,10 +48,6 @@ class Drafter:
             self.known |= {(brief, search): found for brief, found in zip(new, passing, strict=True)}
         return [self.known[brief, search] for brief in briefs]
 
-    def drafted(self, sentence: str) -> list[Candidate]:
-        """All that has passed so far, whatever was asked for."""
-        return [draft for (brief, _), found in self.known.items() if brief.sentence == sentence for draft in found]
-
     def guarded(self, sentences: Sequence[str], drafts: Sequence[list[Candidate]]) -> list[list[Candidate]]:
         pairs = [(sentence, text) for sentence, found in zip(sentences, drafts, strict=True) for text, _ in found]
         reasons = iter(refusals(pairs, self.vectors))

@@ -80,6 +80,8 @@ class Hydra(nn.Module):
         if not native_bfloat16():
             pack(self.t5.encoder)
             pack(self.decoder)
+        for tensor in self.parameters():  # while any is in the mapped file, all that was read from it stays in memory
+            tensor.data = tensor.data.clone()
         return self
 
     def tokenize(self, texts: list[str]) -> list[list[int]]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -49,26 +49,42 @@ class Rewriter:
 
     @torch.no_grad()
     def rewrite(self, requests: Sequence[Request], n: int, seed: int, hurried: bool) -> dict[Request, list[str]]:
-        """At most `n` paraphrases for each request, best first.
-
-        If `hurried`, one is enough, and a request with none takes what was drafted for another λ before it tries again.
-        """
+        """At most `n` paraphrases for each request, best first. If `hurried`, it tries less hard where few pass."""
         kept: Kept = {request: {} for request in requests}
-        for fewest, search, boldness in (
-            (1, Search(max(n + 2, 5), 5.0, 0.1, seed), 1.0),
-            (1 if hurried else n, Search(n + 4, 5.0, 0.2, seed), 0.65),
-            (1, Search(n + 7, 8.0, 0.3, seed), 0.3),
-        ):
-            wanting = [request for request, found in kept.items() if len(found) < fewest]
-            briefs = [
-                Brief(sentence, _dilation(lam), boldness * rewording(lam), self.sober and not _farness(lam))
-                for sentence, lam in wanting
-            ]
-            self._keep(dict(zip(wanting, self.drafter(briefs, search), strict=True)), kept)
-            if hurried:
-                self._keep({r: self.drafter.drafted(r[0]) for r in wanting if not kept[r]}, kept)
-        self._keep(self._by_halves([request for request, found in kept.items() if not found], seed), kept)
+        first = Search(max(n + 2, 5), 5.0, 0.1, seed)
+
+        def lacking(fewest: int) -> list[Request]:
+            return [request for request, found in kept.items() if len(found) < fewest]
+
+        self._attempt(list(kept), first, 1.0, kept)
+        if hurried:  # a λ with nothing borrows from a like one, and only the farthest on each side of 1.5 tries again
+            self._keep({request: self._borrowed(*request) for request in lacking(1)}, kept)
+            farthest = {(sentence, lam > 1.5): (sentence, lam) for sentence, lam in sorted(lacking(1))}
+            self._attempt(list(farthest.values()), replace(first, noise=0.2), 0.65, kept)
+            self._keep({request: self._borrowed(*request) for request in lacking(1)}, kept)
+            self._keep({request: self._borrowed(request[0], None) for request in lacking(1)}, kept)
+        else:
+            self._attempt(lacking(n), Search(n + 4, 5.0, 0.2, seed), 0.65, kept)
+            self._attempt(lacking(1), Search(n + 7, 8.0, 0.3, seed), 0.3, kept)
+        self._keep(self._by_halves(lacking(1), seed, hurried), kept)
         return {request: [text for _, text in sorted(found.values())[::-1][:n]] for request, found in kept.items()}
+
+    def _attempt(self, requests: list[Request], search: Search, boldness: float, kept: Kept) -> None:
+        """`boldness` is the share of each λ's rewording that is asked for."""
+        briefs = [
+            Brief(sentence, _dilation(lam), boldness * rewording(lam), self.sober and not _farness(lam))
+            for sentence, lam in requests
+        ]
+        self._keep(dict(zip(requests, self.drafter(briefs, search), strict=True)), kept)
+
+    def _borrowed(self, sentence: str, lam: float | None) -> list[Candidate]:
+        """The sentence's drafts so far: all, or those for a λ on the same side of 1.5 and half as much rewording."""
+
+        def fits(brief: Brief) -> bool:
+            return lam is None or ((brief.dilation > 1.5) == (lam > 1.5) and brief.reword >= rewording(lam) / 2)
+
+        known = self.drafter.known.items()
+        return [draft for (brief, _), found in known if brief.sentence == sentence and fits(brief) for draft in found]
 
     def _codes(self, checkpoint: Checkpoint, texts: list[str]) -> Tensor:
         return checkpoint.orthrus.code(self.drafter.vectors(checkpoint.backbone, texts))
@@ -89,12 +105,12 @@ class Rewriter:
                     scored, key = (log_probability - _distance(lam, gain, reworded), text), fingerprint(text)
                     kept[sentence, lam][key] = max(scored, kept[sentence, lam].get(key, scored))
 
-    def _by_halves(self, requests: list[Request], seed: int) -> dict[Request, list[Candidate]]:
+    def _by_halves(self, requests: list[Request], seed: int, hurried: bool) -> dict[Request, list[Candidate]]:
         cuts = {request: cut for request in requests if (cut := halves(request[0]))}
         if not cuts:
             return {}
         parts = [(half, lam) for (_, lam), cut in cuts.items() for half in (cut.left, cut.right)]
-        found = self.rewrite(parts, 1, seed, hurried=False)
+        found = self.rewrite(parts, 1, seed, hurried)
         joined = {
             (sentence, lam): [
                 (cut.joined(left, right), 0.0)

@@ -72,7 +72,7 @@ function showParaphrases() {
   else content = `No paraphrase passed the guard${Object.values(paraphrases).some((list) => list.length) ? " here. Try another λ." : "."}`;
 
   const found = Array.isArray(content) ? content : [];
-  $("grid-value").textContent = found.length ? `written for λ = ${opening.grid[column]}` : "";
+  $("grid-value").textContent = found.length ? `for λ = ${opening.grid[column]}` : "";
   sphere.show({ paraphrases: found });
   if (content === listed) return;
   listed = content;
