@@ -96,7 +96,7 @@ async def visit(url: str, texts: Sequence[str], times: dict[str, list[float]]) -
             async with client.stream("POST", "/api/explore/sweep", json={"sentence": text, "first": 1.3}) as reply:
                 arrivals = [time.perf_counter() - start async for _ in reply.raise_for_status().aiter_lines()]
             times["the paraphrases under the slider"].append(arrivals[0])
-            times["the whole sweep"].append(arrivals[1])
+            times["the whole sweep"].append(arrivals[-1])
 
         await asyncio.sleep(random.uniform(0, EVERY))
         sweeps = []

@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 
 import regvar
 from regvar.web import workspaces
+from regvar.web.background import AT_ONCE, MAX_WAITING, Background, Task
 
 MARKUP = "<img src=x onerror=alert(1)> was a very good film."
 
@@ -150,3 +151,22 @@ def test_files_are_deleted_when_their_time_is_up_even_after_a_crash(tmp_path, mo
     assert not list(tmp_path.iterdir())
     with pytest.raises(HTTPException, match="expired"):
         running.get(key)
+
+
+def wait_for_file(path, progress):
+    while not path.exists():
+        time.sleep(0.02)
+    return path.name
+
+
+def test_jobs_take_turns_and_a_full_queue_refuses(tmp_path):
+    background = Background()
+    tasks = [background.start(Task(wait_for_file, tmp_path / str(i))) for i in range(AT_ONCE + MAX_WAITING)]
+    assert [background.ahead(task) for task in tasks[:4]] == [0, 0, 1, 2]
+    with pytest.raises(HTTPException, match="waiting already"):
+        background.start(Task(wait_for_file, tmp_path))
+    (tmp_path / "2").touch()
+    for task in (*tasks[3:], tasks[0]):
+        task.cancel()
+    assert tasks[2].ended.wait(60) and (tasks[2].result, tasks[1].active) == ("2", True)
+    tasks[1].cancel()

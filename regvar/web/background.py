@@ -84,14 +84,15 @@ class Background:
         if preload:
             self.context.set_forkserver_preload([preload])
         self.tasks: list[Task] = []
-        self.slots = threading.Semaphore(AT_ONCE)
+        self.lock = threading.Lock()
 
     def start(self, task: Task, shortcut: Callable[[], Any] | None = None) -> Task:
         """`shortcut` may give the result some faster way. If it gives None, the task takes its turn."""
-        self.tasks = [other for other in self.tasks if other.active]
-        if len(self.tasks) >= AT_ONCE + MAX_WAITING:
-            raise HTTPException(503, f"{MAX_WAITING} jobs are waiting already. Try again in a few minutes.")
-        self.tasks.append(task)
+        with self.lock:
+            active = [other for other in self.tasks if other.active]
+            if len(active) >= AT_ONCE + MAX_WAITING:
+                raise HTTPException(503, f"{MAX_WAITING} jobs are waiting already. Try again in a few minutes.")
+            self.tasks = [*active, task]
         threading.Thread(target=self._run, args=(task, shortcut), daemon=True).start()
         return task
 
@@ -111,8 +112,11 @@ class Background:
     def _run(self, task: Task, shortcut: Callable[[], Any] | None) -> None:
         if shortcut and (result := shortcut()) is not None:
             task.end("done", result)
-        with self.slots:
-            task.run(self.context, self.minutes)
+        while self.ahead(task):
+            task.ended.wait(0.2)
+        task.run(self.context, self.minutes)
+        with self.lock:  # or the list would keep a deleted file's result
+            self.tasks = [other for other in self.tasks if other is not task]
 
 
 def _in_process(work: Callable[..., Any], arguments: tuple[Any, ...], sender: Connection) -> None:
