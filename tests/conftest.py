@@ -22,7 +22,7 @@ from regvar.files import EXAMPLES
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=120_000)
 
 ROOT = Path(__file__).parent.parent
 

@@ -55,7 +55,7 @@ def test_a_researcher_creates_reports_exports_and_erases(study_command, model, t
     store = open_store()
     (study,) = owner.studies(store)
     assert f"/rate?study={study.id}" in printed and "rival 1/3" in printed and "1 repeated, 1 without words" in printed
-    weights = b"".join(map(Path.read_bytes, sorted(bundled("checkpoints").glob("*.safetensors"))))
+    weights = b"".join(map(Path.read_bytes, sorted(bundled("checkpoints").glob("[hos]*.safetensors"))))
     assert study.provenance["checkpoint"] == hashlib.sha256(weights).hexdigest()
     assert all(analysis.extreme for analysis in model.analyze(source.text for source in study.sources))
     assert {source.lam for source in study.sources} <= set(LAMBDAS) and study.plan.consent == "Ask Zoë."

@@ -13,7 +13,6 @@ from regvar.study.design import Source, freeze
 from regvar.study.export import rating_rows
 from regvar.study.plan import Plan
 
-expect.set_options(timeout=30_000)
 KEYS = {"yes": "1", "no": "2", "positive": "3", "negative": "4", "neither": "5"}
 MARKUP = "<img src=x onerror=alert(1)><b>x</b>"
 

@@ -3,6 +3,7 @@
 import os
 from contextlib import AbstractContextManager, suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import huggingface_hub
@@ -39,17 +40,19 @@ def load_pretrained(kind: Any, name: str, **settings: Any) -> tuple[Any, Any]:
     huggingface_hub.logging.set_verbosity_error()  # or it logs each retry
     transformers.logging.disable_progress_bar()
 
-    def load(offline: bool) -> tuple[Any, Any]:
-        model = kind.from_pretrained(name, dtype=torch.float32, local_files_only=offline, **settings)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, local_files_only=offline)
+    def load(source: str) -> tuple[Any, Any]:
+        model = kind.from_pretrained(source, dtype=torch.float32, **settings)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source)
         if len(tokenizer) < model.config.vocab_size / 2:  # with its files missing, it is built without a word
             raise ValueError("no vocabulary")
         return model.requires_grad_(False).eval().to(device()), tokenizer
 
-    with suppress(OSError, ValueError):
-        return load(offline=True)  # with no network, asking the Hub first would cost minutes of retries
+    with suppress(OSError, ValueError, TypeError):
+        # By name, it would ask the Hub about each file that the cache lacks: with no network, for minutes.
+        if isinstance(config := huggingface_hub.try_to_load_from_cache(name, "config.json"), str):
+            return load(str(Path(config).parent))
     try:
-        return load(offline=False)
+        return load(name)
     except (OSError, ValueError) as error:
         raise RegvarError(
             f'Cannot load the model "{name}": check the name and the connection to huggingface.co, '
