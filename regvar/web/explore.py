@@ -73,17 +73,15 @@ def routes(served: Served, workspaces: Workspaces) -> list[BaseRoute]:
 
     @router.post("/api/explore/sweep")
     async def sweep(model: Chosen, sentence: Sentence, first: Annotated[float, Body()]) -> Response:
-        """A JSON line for the λ `first`, then one for the rest of the grid. In a queue, one line for it all."""
+        """A JSON line for the λ `first`, then one for the rest of the grid. Everyone's first goes before any rest."""
         from regvar.web import views
 
         parts = [[lam for lam in views.GRID if (lam == first) == urgent] for urgent in (True, False)]
-        if len(served.decoder.waiting) > 1:  # one search costs a quarter less than two, which a queue needs more
-            parts = [list(views.GRID)]
         lines = views.paraphrases(model, views.checked(sentence), parts)
 
         async def stream() -> AsyncIterator[str]:
-            for _ in parts:
-                yield json.dumps(await served.decoder.run(lines.__next__)) + "\n"
+            for rank in range(len(parts)):
+                yield json.dumps(await served.decoder.run(lines.__next__, rank)) + "\n"
 
         served.decoder.require_room()
         return StreamingResponse(stream(), media_type="application/x-ndjson")
