@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import tempfile
 from collections.abc import Callable, Iterator
 from datetime import date, time
 from functools import partial
@@ -23,6 +24,13 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
     require_writable(frame, path)
     with replacing(path) as scratch:
         WRITERS[path.suffix.lower()](frame, scratch)
+
+
+def table_bytes(frame: pd.DataFrame, suffix: str, folder: Path | None = None) -> bytes:
+    """What `write_table` would write, for a download. Its scratch file goes under `folder`, if given."""
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        write_table(frame, file := Path(scratch) / f"table.{suffix}")
+        return file.read_bytes()
 
 
 def require_writable(frame: pd.DataFrame, path: Path, source: Path | None = None) -> None:

@@ -1,7 +1,6 @@
 """The four jobs of the Augment and Train pages. Each runs in the background and calls what its command calls."""
 
 import random
-import tempfile
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -14,8 +13,6 @@ from regvar.errors import RegvarError
 from regvar.files import EXAMPLES
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from regvar.augmentation import Plan
     from regvar.data.extension import NewRow
     from regvar.data.table import Columns, Table
@@ -103,22 +100,17 @@ def preview(file: Path, _: "Progress") -> tuple[dict[str, Any], Choices]:
 
 def augmented_file(job: Job, new: list["NewRow"], suffix: str, _: "Progress") -> bytes:
     from regvar.data.extension import extended
+    from regvar.data.writer import table_bytes
 
-    return _written(extended(job.table(), job.choices.columns(), new), job, suffix)
+    return table_bytes(extended(job.table(), job.choices.columns(), new), suffix, job.folder.parent)
 
 
 def codes_file(job: Job, suffix: str, _: "Progress") -> bytes:
     import pandas as pd
 
-    return _written(pd.read_parquet(job.folder / "codes.parquet"), job, suffix)
+    from regvar.data.writer import table_bytes
 
-
-def _written(frame: "pd.DataFrame", job: Job, suffix: str) -> bytes:
-    from regvar.data.writer import write_table
-
-    with tempfile.TemporaryDirectory(dir=job.folder.parent) as scratch:
-        write_table(frame, file := Path(scratch) / f"table.{suffix}")
-        return file.read_bytes()
+    return table_bytes(pd.read_parquet(job.folder / "codes.parquet"), suffix, job.folder.parent)
 
 
 def augment(job: Job, progress: "Progress") -> dict[str, Any]:

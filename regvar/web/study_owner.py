@@ -105,13 +105,11 @@ def routes(store: Callable[[], Store], model: Callable[[], "Model"], access: Own
 
     @router.post("/export")
     def export(query: Download) -> Response:
-        from regvar.data.writer import write_table
+        from regvar.data.writer import table_bytes
         from regvar.study.export import export
 
         frame = export(*owner.load(store(), query.study), query.table, query.include, query.real_ids)
-        with tempfile.TemporaryDirectory() as folder:
-            write_table(frame, path := Path(folder, f"export.{query.format}"))
-            return Response(path.read_bytes(), media_type="application/octet-stream")
+        return Response(table_bytes(frame, query.format), media_type="application/octet-stream")
 
     @router.post("/erase")
     def erase(erasure: Erasure) -> dict[str, str]:
