@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,12 @@ def bundled(name: str) -> Path:
 EXAMPLES = bundled("assets/examples.csv")
 CRITIC = bundled("checkpoints/critic.safetensors")  # the guard's, whichever checkpoint is in use
 OPENING = bundled("assets/opening.json")  # written by `regvar data opening`
+EVIDENCE = bundled("assets/evidence")  # by `regvar evaluate paper` and `regvar evaluate senteval`
+
+
+def cache_folder() -> Path:
+    """For what can be fetched or computed again: data sets, the baselines' weights, and the experiments' steps."""
+    return Path(os.environ.get("REGVAR_CACHE") or Path.home() / ".cache" / "regvar")
 
 
 def sha256(path: Path) -> str:

@@ -34,17 +34,26 @@ def pad(rows: Sequence[Sequence[int]], value: int) -> tuple[Tensor, Tensor]:
     return ids.to(device()), mask.to(device())
 
 
-class Backbone(nn.Module):
+class Encoder(nn.Module):
+    """Called with texts, it gives their vectors: (len(texts), width)."""
+
+    width: int
+
+    def __init__(self, adapter: dict[str, Tensor] | None = None) -> None:
+        super().__init__()
+        self.adapter = adapter or {}
+
+
+class Backbone(Encoder):
     """It always computes in float32: the code is an exponential of this output, which would magnify rounding."""
 
     def __init__(self, name: str, layers: int | None = None, adapter: dict[str, Tensor] | None = None) -> None:
         """`layers` keeps only that many of the encoder's first layers."""
-        super().__init__()
-        self.adapter = adapter or {}
+        super().__init__(adapter)
         depth = {"num_hidden_layers": layers} if layers else {}
         self.model, self.tokenizer = load_pretrained(AutoModelForTextEncoding, name, **depth)
         merge_adapter(self.model, self.adapter)
-        self.width: int = self.model.config.hidden_size
+        self.width = self.model.config.hidden_size
         # Set once and never through a call's arguments, so that threads can share the tokenizer.
         self.splitter = self.tokenizer.backend_tokenizer
         self.splitter.no_padding()
@@ -69,7 +78,7 @@ _untuned: WeakValueDictionary[tuple[str, int | None, torch.device], Backbone] = 
 
 
 def frozen_backbone(name: str, layers: int | None = None, adapter: dict[str, Tensor] | None = None) -> Backbone:
-    """For inference. Those without an adapter are shared, as between the guard and every `quick` model."""
+    """For inference. Those without an adapter are shared, as between `quick` models."""
     if not adapter and (shared := _untuned.get((name, layers, device()))):
         return shared
     backbone = Backbone(name, layers, adapter)
@@ -81,9 +90,9 @@ class Vectors:
     """The backbones' vectors for the sentences of one job, each encoded once."""
 
     def __init__(self) -> None:
-        self.known: dict[Backbone, dict[str, Tensor]] = {}
+        self.known: dict[Encoder, dict[str, Tensor]] = {}
 
-    def __call__(self, backbone: Backbone, texts: Sequence[str]) -> Tensor:
+    def __call__(self, backbone: Encoder, texts: Sequence[str]) -> Tensor:
         known = self.known.setdefault(backbone, {})
         if new := [text for text in dict.fromkeys(texts) if text not in known]:
             known.update(zip(new, backbone(new), strict=True))

@@ -5,6 +5,7 @@ It holds only what was trained, and none of the training text. Backbones load by
 
 import json
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +17,14 @@ from torch import Tensor, nn
 
 from regvar.errors import RegvarError
 from regvar.files import bundled, replacing, sha256
-from regvar.models.backbone import Backbone, frozen_backbone
+from regvar.models.backbone import Encoder
+from regvar.models.encoders import frozen_encoder
 from regvar.models.hydra import Hydra, HydraConfig
 from regvar.models.orthrus import Orthrus, OrthrusConfig
 from regvar.models.pretrained import device
 from regvar.models.sphere import Sphere
 
-FORMAT = 2  # 1 had no `head_layers`
+FORMAT = 3  # 1 had no `head_layers`, and 2 no `turns`
 CONFIG = "config.json"
 ADAPTER = "adapter."
 
@@ -31,7 +33,7 @@ Tensors = dict[str, Tensor]
 
 @dataclass(frozen=True)
 class Checkpoint:
-    backbone: Backbone
+    backbone: Encoder
     orthrus: Orthrus
     sphere: Sphere
     training: dict[str, Any]  # how each part was made, and its held-out scores
@@ -77,7 +79,7 @@ def load_checkpoint(source: str | Path | None = None) -> Checkpoint:
         orthrus = Orthrus(OrthrusConfig(**config["orthrus"]), float(config["threshold"]))
         weights, adapter = _parted(parts["orthrus"])
         orthrus.load_state_dict(weights)
-        backbone = frozen_backbone(orthrus.config.backbone, orthrus.config.layers, adapter)
+        backbone = frozen_encoder(orthrus.config.backbone, orthrus.config.layers, adapter)
         hydra = None
         if config["hydra"]:
             weights, adapter = _parted(parts["hydra"])
@@ -93,6 +95,21 @@ def load_checkpoint(source: str | Path | None = None) -> Checkpoint:
         raise RegvarError(
             f"The checkpoint in {folder} is damaged ({cause}). Copy or download it again, or retrain it."
         ) from error
+
+
+def shipped_checkpoint() -> Checkpoint:
+    """One copy, for all that borrow from it."""
+    return _shipped(device())
+
+
+@cache
+def _shipped(_: torch.device) -> Checkpoint:
+    return load_checkpoint()
+
+
+def shipped_digest(*parts: str) -> list[str]:
+    """For results that must be computed again when one of these shipped parts changes."""
+    return [sha256(bundled(f"checkpoints/{part}.safetensors")) for part in parts]
 
 
 def _locate(source: str | Path | None) -> Path:

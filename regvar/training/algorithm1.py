@@ -14,7 +14,6 @@ from regvar.training.recipes import Recipe
 from regvar.training.teacher import Teacher
 
 UNKNOWN, NEUTRAL = -1, -2  # in place of a class: not labelled; labelled as belonging to none
-LAMBDA_3 = 1e-3
 BALANCE_WEIGHT, DOUBT_WEIGHT, ANCHOR_WEIGHT = 0.02, 0.15, 0.02
 SMOOTHING = 0.03
 BLENDS, NORM_SPREAD = 3, 2.0  # blends for each row of a batch; the deviation of their log norms
@@ -87,20 +86,23 @@ class Algorithm1:
 
         d_optimizer.zero_grad()
         d_loss = -(F.logsigmoid(d(prior)) + F.logsigmoid(-d(z.detach()))).mean()
-        (LAMBDA_3 * d_loss).backward()
+        (self.recipe.adversary * d_loss).backward()
         d_optimizer.step()
 
         extreme, bulk = split_by_norm(z, kappa)
         ext_logits, bulk_logits = orthrus.ext_logits(z), orthrus.bulk_logits(z)
-        losses = {
-            "ext": self._head_loss(ext_logits, y, extreme, 1 / (1 - kappa)),
-            "bulk": self._head_loss(bulk_logits, y, bulk, 1 / kappa),
-            "adversary": -LAMBDA_3 * F.logsigmoid(d(z)).mean(),
+        if self.teacher:
+            losses = self._taught_losses(self.teacher, batch.x, rng)
+        else:
+            losses = {
+                "ext": self._head_loss(ext_logits, y, extreme, 1 / (1 - kappa)),
+                "bulk": self._head_loss(bulk_logits, y, bulk, 1 / kappa),
+            }
+        losses |= {
+            "adversary": -self.recipe.adversary * F.logsigmoid(d(z)).mean(),
             "plain": nll(orthrus.plain_logits(x.detach()), y),
             **self._added_losses(batch, z, ext_logits, bulk_logits),
         }
-        if self.teacher:
-            losses |= self._taught_losses(self.teacher, batch.x, rng)
         optimizer.zero_grad()
         torch.stack(list(losses.values())).sum().backward()
         nn.utils.clip_grad_norm_(self.weights, 2.0)

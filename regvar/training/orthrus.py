@@ -10,8 +10,9 @@ import torch
 from torch import Tensor
 
 from regvar.errors import RegvarError
-from regvar.models.backbone import Backbone, frozen_backbone
+from regvar.models.backbone import Backbone, Encoder, frozen_backbone
 from regvar.models.checkpoint import Checkpoint
+from regvar.models.encoders import frozen_encoder, is_random, lasting_name
 from regvar.models.orthrus import Orthrus, OrthrusConfig, sup_norm
 from regvar.models.pretrained import adapter_of, attach_adapter, device
 from regvar.text import fingerprint, label_key, spellings
@@ -38,9 +39,19 @@ class Labelled:
 
 
 def train_orthrus(
-    rows: Labelled, recipe: Recipe, run: Run, neutral: str | None = None, calibration: Labelled | None = None
+    rows: Labelled,
+    recipe: Recipe,
+    run: Run,
+    neutral: str | None = None,
+    calibration: Labelled | None = None,
+    loaded: Encoder | None = None,
 ) -> Checkpoint:
-    """`neutral` names the label of rows that belong to no class. `calibration` replaces the recipe's own split."""
+    """`neutral` names the label of rows that belong to no class. `calibration` replaces the recipe's own split.
+
+    `loaded` stands in for the recipe's frozen backbone.
+    """
+    if recipe.lora_rank and is_random(recipe.backbone):
+        raise RegvarError(f"A random encoder is never tuned, as {recipe.name} would. Use the recipe quick or paper.")
     if len(rows.texts) != len(rows.labels):
         raise RegvarError(f"Got {len(rows.texts)} texts and {len(rows.labels)} labels: each text needs one label.")
     if not 0 < recipe.kappa < 1:
@@ -59,15 +70,15 @@ def train_orthrus(
         raise RegvarError(f"Training takes {fewest} to {MAX_ROWS:,} rows with text: got {len(own):,}.")
 
     with seeded(recipe.seed):
-        backbone = (Backbone if recipe.lora_rank else frozen_backbone)(recipe.backbone, recipe.layers)
+        backbone = loaded or (Backbone if recipe.lora_rank else frozen_encoder)(recipe.backbone, recipe.layers)
         config = OrthrusConfig(
-            recipe.backbone,
+            lasting_name(recipe.backbone),
             recipe.layers,
             backbone.width,
             names,
             recipe.angular,
             knows_neutral=bool((y == NEUTRAL).any()),
-            dim=max(OrthrusConfig.dim, min(len(names) * 5 // 4, backbone.width)),  # a direction for each label
+            dim=max(recipe.dim, min(len(names) * 5 // 4, backbone.width)),  # a direction for each label
             kappa=recipe.kappa,
             head_layers=recipe.head_layers,
         )
@@ -136,7 +147,7 @@ class _Fitter:
 
     def __init__(
         self,
-        backbone: Backbone,
+        backbone: Encoder,
         config: OrthrusConfig,
         recipe: Recipe,
         texts: list[str],

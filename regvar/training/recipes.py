@@ -11,10 +11,12 @@ class Recipe:
     layers: int | None = None  # how many of its first layers to keep
     lora_rank: int = 0  # 0 leaves the backbone frozen
     angular: bool = True  # the remedies of models/orthrus.py, and the two losses on the norm
+    dim: int = 50  # of the code, unless the labels need more
     head_layers: int = 2
     region_weights: tuple[float, float] | None = None  # of a head on its own rows and on all; None: the paper's
     calibration: str = "held-out"  # or "cross-fitted", or "training" as in Algorithm 1
     umap: bool = False
+    adversary: float = 1e-3  # the paper's λ₃
     epochs: int = 3
     min_steps: int = 400
     learning_rate: float = 1.5e-3

@@ -18,7 +18,7 @@ def fit_sphere(z: Tensor, with_umap: bool, seed: int) -> Sphere:
     variances, directions = torch.linalg.eigh(torch.cov((angles - centre).T))
     variances, directions = variances.flip(0)[:3], directions.flip(1)[:, :3]
     # Whitened, or the label's direction would dwarf the others and leave two dots; it keeps half as much again.
-    axes = directions / variances.clamp(min=1e-8).sqrt() * torch.tensor([1.5, 1.0, 1.0])
+    axes = directions / variances.clamp(min=1e-8).sqrt() * torch.tensor([1.5, 1.0, 1.0])[: len(variances)]
     if not with_umap or len(angles) <= UMAP_NEIGHBOURS:
         return Sphere(centre, axes, angles[:0].clone(), torch.zeros(0, 3))
     anchors = angles[torch.randperm(len(angles))[:MAX_ANCHORS]]
