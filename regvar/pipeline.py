@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import chain
 from numbers import Integral, Real
 from pathlib import Path
@@ -15,13 +14,13 @@ import torch
 from torch import Tensor
 
 from regvar.errors import RegvarError
-from regvar.models.checkpoint import Checkpoint, load_checkpoint
+from regvar.models.checkpoint import Checkpoint, shipped_checkpoint
 from regvar.models.drafting import Drafter
 from regvar.models.language import is_english
 from regvar.models.orthrus import sup_norm
 from regvar.models.passages import Passage
-from regvar.models.pretrained import device
 from regvar.models.rewriter import Request, Rewriter
+from regvar.models.turning import turn
 
 MAX_CHARACTERS = 50_000
 MAX_LAMBDA = 20
@@ -70,8 +69,9 @@ class Model:
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.checkpoint = checkpoint
         self.labels = list(checkpoint.orthrus.config.labels)
-        self.is_sentiment = self.labels == ["negative", "positive"]
+        self.is_sentiment = checkpoint.orthrus.config.is_sentiment
         self.threshold = checkpoint.orthrus.threshold
+        self.steers = bool(checkpoint.hydra and checkpoint.hydra.config.turns)
 
     def analyze(self, texts: Iterable[str]) -> list[Analysis]:
         texts = _checked(texts)
@@ -132,6 +132,24 @@ class Model:
             for lam, found in zip(GRID, outputs, strict=True)
         }
 
+    def steer(self, texts: Iterable[str], seed: int = 0) -> list[Analysis | None]:
+        """For each text, what Hydra writes once its code is moved to the other label's cone. That is no paraphrase."""
+        if not self.steers:
+            raise RegvarError(
+                "Steering needs sentiment labels, and a decoder trained for them by `regvar train hydra`."
+            )
+        sources, steered = self.analyze(texts), []
+        for batch in batches(sources, [len(source.text) for source in sources]):
+            passages, others = [Passage.of(a.text) for a in batch], [1 - self.labels.index(a.label) for a in batch]
+            wanted = [
+                [(s, other) for s in passage.sentences()] for passage, other in zip(passages, others, strict=True)
+            ]
+            options = turn(self.drafter(), list(chain(*wanted)), int(seed))
+            for source, passage, parts in zip(batch, passages, wanted, strict=True):
+                written = self.analyze(passage.assembled([options[part][:2] for part in parts]))
+                steered.append(next((a for a in written if a.label != source.label), None))
+        return steered
+
     def rewrite(
         self, requests: Sequence[Request], n: int, seed: int, drafter: Drafter | None = None, hurried: bool = False
     ) -> list[list[Analysis]]:
@@ -155,7 +173,7 @@ class Model:
 
     def drafter(self) -> Drafter:
         """Without a decoder of its own, a model borrows the shipped one and guards it with its own classifier."""
-        return Drafter(self.checkpoint if self.checkpoint.hydra else _shipped(device()))
+        return Drafter(self.checkpoint if self.checkpoint.hydra else shipped_checkpoint())
 
     def place(self, analyses: Sequence[Analysis]) -> dict[str, np.ndarray]:
         """The angles as unit vectors in three dimensions, (len(analyses), 3), under each of the sphere's maps."""
@@ -197,11 +215,6 @@ class Model:
                 )
             )
         return analyses
-
-
-@cache
-def _shipped(_: torch.device) -> Checkpoint:
-    return load_checkpoint()
 
 
 def _chunks(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:

@@ -44,10 +44,10 @@ def change(source: str, output: str) -> float:
     return 1 - SequenceMatcher(None, words(source), words(output), autojunk=False).ratio()
 
 
-def new_words(source: str, output: str) -> float:
+def new_words(source: str, output: str, uncounted: frozenset[str] = frozenset()) -> float:
     """The share of the output's distinct words that the source lacks."""
     written = set(words(output))
-    return len(written - set(words(source))) / max(len(written), 1)
+    return len(written - set(words(source)) - uncounted) / max(len(written), 1)
 
 
 def marked(source: str, output: str) -> list[tuple[str, bool]]:

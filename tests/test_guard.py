@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from regvar.models.backbone import Vectors
 from regvar.models.guard import refusals
 from regvar.models.passages import Passage
 from regvar.models.protect import protect
@@ -11,7 +10,7 @@ from regvar.text import change, marked, sentences
 
 @pytest.fixture
 def refusal():
-    return lambda source, output: refusals([(source, output)], Vectors())[0]
+    return lambda source, output: refusals([(source, output)])[0]
 
 
 @pytest.mark.parametrize(
@@ -22,6 +21,9 @@ def refusal():
         ("I like this phone.", "I love this phone."),
         ("The staff were friendly and the room was clean.", "Clean room and friendly staff."),
         ("I don't think $4.50 is fair.", "I do not think that $4.50 is fair."),
+        ("We will not come back to this place.", "We will not return to this establishment."),
+        ("The phone has a lot of problems.", "The cell phone has plenty of issues."),
+        ("The room was very dirty.", "The room was filthy."),
         ("Loved the soup!", "I loved the soup!"),
         ("how do i close the account", "How do I close this account?"),
     ],
@@ -77,9 +79,15 @@ def test_a_true_paraphrase_passes(refusal, source, output):
         ("The parcel has not arrived.", "The parcel didn't arrived.", "tense"),
         ("Put it on the bill.", "Put it on bill.", "grammar"),
         ("What is this fee for?", "What is this fee?", "grammar"),
-        ("The fries were amazing.", "The fries were okay.", "word"),
+        ("The fries were amazing.", "The fries were okay.", "softening"),
         ("The room was clean.", "The room was comfortable.", "word"),
-        ("The pizza was great.", "The hotel was great.", "meaning"),
+        ("The pizza was great.", "The hotel was great.", "word"),
+        ("My husband liked it.", "My wife liked it.", "word"),
+        ("The clerk was very helpful.", "The clerk was helpful.", "softening"),
+        ("Move my seat from 10 to 4.", "Move my seat from 4 to 10.", "roles"),
+        ("The tent is warmer than the cabin.", "The cabin is warmer than the tent.", "roles"),
+        ("The parcel does not have a label.", "The parcel does not have labelled.", "grammar"),
+        ("They place the order for you.", "They spot the order for you.", "word"),  # listed, but only for the noun
     ],
 )
 def test_a_fault_is_refused_for_its_reason(refusal, source, output, reason):

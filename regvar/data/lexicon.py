@@ -1,6 +1,8 @@
 """Word lists: how strong an opinion word is, what may replace it, and what must never be added."""
 
 import csv
+import re
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
 
@@ -27,6 +29,16 @@ class Ladder:
         return len(set(self.rung.values())) > 1
 
 
+@dataclass(frozen=True)
+class Rewording:
+    """What may stand for a word or a phrase. Model-written."""
+
+    old: str
+    new: tuple[str, ...]
+    context: frozenset[str]
+    stronger: bool
+
+
 def _asset(name: str) -> list[dict[str, str]]:
     with bundled(f"assets/{name}").open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
@@ -46,11 +58,35 @@ def topics() -> dict[str, list[str]]:
     return {row["topic"]: row["nouns"].split("|") for row in _asset("topics.csv")}
 
 
+def _lines(name: str) -> list[str]:
+    return [line for line in bundled(f"assets/{name}").read_text("utf-8").splitlines() if not line.startswith("#")]
+
+
 @cache
-def synonyms() -> dict[str, list[str]]:
-    """For a plain word, the group of words that can stand in for it in nearly any sentence. Model-written."""
-    groups = [line.split() for line in bundled("assets/synonyms.txt").read_text("utf-8").splitlines()]
-    return {word: group for group in groups for word in group}
+def rewordings() -> dict[str, list[Rewording]]:
+    """By the first word of what they replace. assets/synonyms.txt explains its own lines."""
+    found = defaultdict(list)
+    for line in _lines("synonyms.txt"):
+        context, _, rule = line.lower().rpartition(": ")
+        left, sign, right = re.split(" (=|>>|>) ", rule)
+        group = [left, *right.split(", ")]
+        for old in group if sign == "=" else [left]:
+            new = tuple(other for other in group if other != old)
+            found[old.split()[0]].append(Rewording(old, new, frozenset(context.split()), stronger=sign == ">>"))
+    return dict(found)
+
+
+@cache
+def opposites() -> dict[str, str]:
+    """For an opinion word, one that says the contrary. A ladder's other words take that of their nearest rung."""
+    pairs = [line.split() for line in reversed(_lines("opposites.txt"))]
+    listed = {word: other for pair in pairs for word, other in (pair, pair[::-1])}
+    derived = {}
+    for ladder in reversed(ladders()):
+        known = [word for word in ladder.rung if word in listed]
+        for word, rung in ladder.rung.items() if known else ():
+            derived[word] = listed[min(known, key=lambda other: abs(ladder.rung[other] - rung))]
+    return derived | listed
 
 
 @cache

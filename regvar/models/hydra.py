@@ -19,6 +19,7 @@ from regvar.models.stepping import Decoder, linear
 
 HIDDEN = 64
 FULL_REWORDING = 0.6  # the change that the decoder is asked for by a rewording of 1
+TURN_REWORDING = 0.4  # what it is given whenever a sentence is turned, which tells it nothing
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class HydraConfig:
     lora_rank: int = 16
     dim: int = 50  # of the code
     shortlist: int = 3000  # tokens that it may write besides the source's own
+    turns: bool = False  # it has learnt to follow a code into the other label's cone
+
+
+def _direction(z: Tensor) -> Tensor:
+    return nn.functional.normalize(log_angle(z), dim=1)
 
 
 class Conditioner(nn.Module):
@@ -42,23 +48,32 @@ class Conditioner(nn.Module):
     def forward(self, z: Tensor, lam: Tensor, reword: Tensor) -> Tensor:
         """For the code λ·z. `z` is (n, dim); `lam` and `reword` are (n,)."""
         norm = torch.stack([((lam * sup_norm(z)).log() - 4).clamp(-4, 4) / 2, 2 * lam.log().asinh()], dim=1)
-        angle = nn.functional.normalize(log_angle(z), dim=1)
-        return self.angle(2 * angle) + self.norm(norm) + self.reword(4 * reword[:, None] - 2)
+        return self.angle(2 * _direction(z)) + self.norm(norm) + self.reword(4 * reword[:, None] - 2)
 
 
 class Steering(nn.Module):
     """All that Hydra stores besides the adapter."""
 
     shortlist: Tensor
+    cones: Tensor  # (2, dim): the mean angle of each label
 
     def __init__(self, config: HydraConfig, width: int) -> None:
         super().__init__()
         self.g_ext, self.g_bulk = Conditioner(config.dim, width), Conditioner(config.dim, width)
         self.g_bulk.load_state_dict(self.g_ext.state_dict())
         self.register_buffer("shortlist", torch.zeros(config.shortlist, dtype=torch.long))
+        self.turn = mlp(2 * config.dim, HIDDEN, width) if config.turns else None
+        if self.turn:
+            self.register_buffer("cones", torch.ones(2, config.dim))
+            nn.init.normal_(self.turn.get_parameter("2.weight"), std=0.02)
 
-    def forward(self, z: Tensor, extreme: Tensor, lam: Tensor, reword: Tensor) -> Tensor:
-        return torch.where(extreme[:, None], self.g_ext(z, lam, reword), self.g_bulk(z, lam, reword))
+    def forward(self, own: Tensor, z: Tensor, extreme: Tensor, lam: Tensor, reword: Tensor) -> Tensor:
+        """For the code λ·z, of a source whose own code is `own`. Unless a sentence is being turned, the two are one."""
+        condition = torch.where(extreme[:, None], self.g_ext(z, lam, reword), self.g_bulk(z, lam, reword))
+        if self.turn:
+            start, end = 4 * _direction(own), 4 * _direction(z)
+            condition = condition + self.turn(torch.cat([start, end], 1)) - self.turn(torch.cat([start, start], 1))
+        return condition
 
 
 class Hydra(nn.Module):

@@ -35,6 +35,10 @@ class OrthrusConfig:
     head_layers: int = 2  # hidden ones
 
     @property
+    def is_sentiment(self) -> bool:
+        return list(self.labels) == ["negative", "positive"]
+
+    @property
     def prior(self) -> LogisticPrior:
         return LogisticPrior(self.dim, self.delta)
 

@@ -7,7 +7,7 @@ from itertools import dropwhile, pairwise
 
 import snowballstemmer
 
-from regvar.data.lexicon import ladders, synonyms, vader
+from regvar.data.lexicon import ladders, vader
 from regvar.text import words
 
 
@@ -71,8 +71,7 @@ CONTRACTIONS = [
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    """The same for a word's inflections and for its synonyms."""
-    word = synonyms().get(word, [word])[0]
+    """The same for a word's inflections."""
     return str(snowballstemmer.stemmer("english").stemWord(word))  # a stemmer has state: threads can't share one
 
 
@@ -178,9 +177,14 @@ class Parsed:
         return {name for name in found if name.lower() in self.content and not is_graded(name.lower())}
 
     @cached_property
+    def runs(self) -> list[list[str]]:
+        """The words of each clause."""
+        return [words(clause) for clause in CLAUSE_BREAK.split(self.text)]
+
+    @cached_property
     def clauses(self) -> list[set[str]]:
         content = set(self.content)
-        return [{stem(w) for w in words(clause) if w in content} for clause in CLAUSE_BREAK.split(self.text)]
+        return [{stem(w) for w in run if w in content} for run in self.runs]
 
     @cached_property
     def stutters(self) -> int:

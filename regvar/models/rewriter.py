@@ -38,6 +38,23 @@ def _dilation(lam: float) -> float:
     return min(lam ** (1 + (OVERSHOOT - 1) * _farness(lam)), MAX_DILATION)
 
 
+def _first_search(n: int, seed: int) -> Search:
+    return Search(max(n + 2, 5), 5.0, 0.1, seed)
+
+
+def unguarded(
+    drafter: Drafter, texts: Sequence[str], lams: Sequence[float], donors: Sequence[str] | None = None
+) -> list[str | None]:
+    """For the ablations: the likeliest draft of the first search, with each of `donors`' codes if they are given."""
+    codes = drafter.writer.orthrus.code(drafter.vectors(drafter.writer.backbone, donors or texts)).tolist()
+    briefs = [
+        Brief(text, _dilation(lam), rewording(lam), False, tuple(code))
+        for text, lam, code in zip(texts, lams, codes, strict=True)
+    ]
+    found = drafter.drafts(briefs, _first_search(1, 0))
+    return [max(drafts, key=lambda draft: draft[1])[0] if drafts else None for drafts in found]
+
+
 Kept = dict[Request, dict[str, tuple[float, str]]]  # by fingerprint: score and text
 
 
@@ -51,7 +68,7 @@ class Rewriter:
     def rewrite(self, requests: Sequence[Request], n: int, seed: int, hurried: bool) -> dict[Request, list[str]]:
         """At most `n` paraphrases for each request, best first. If `hurried`, it tries less hard where few pass."""
         kept: Kept = {request: {} for request in requests}
-        first = Search(max(n + 2, 5), 5.0, 0.1, seed)
+        first = _first_search(n, seed)
 
         def lacking(fewest: int) -> list[Request]:
             return [request for request, found in kept.items() if len(found) < fewest]

@@ -1,19 +1,38 @@
 """The guard's rules on words: what a paraphrase must keep, and may not add. They need no model."""
 
 from collections import Counter
-from itertools import combinations, pairwise, permutations
+from functools import lru_cache
+from itertools import combinations, pairwise, permutations, product
 
-from regvar.data.lexicon import profanity
+from regvar.data.lexicon import opposites, profanity, vader
 from regvar.models.grammar import DETERMINERS, misworded
-from regvar.models.parsing import FILLER, NEGATIONS, PAST, PERSONS, PRESENT, Parsed, stem, word_set
+from regvar.models.parsing import (
+    FILLER,
+    INTENSIFIERS,
+    NEGATIONS,
+    NOUN_DEGREE,
+    PAST,
+    PERSONS,
+    PRESENT,
+    Parsed,
+    is_graded,
+    rungs_gained,
+    stem,
+    word_set,
+)
+from regvar.models.rewording import undone
 from regvar.text import fingerprint
 
 SOFTENERS = word_set("bit little slightly somewhat fairly")
 THEY = word_set("they them their")
 FUTURE = word_set("will would")
+BOOSTERS = (INTENSIFIERS | NOUN_DEGREE | {"super"}) - SOFTENERS - word_set("quite simply honestly")
+RELATIONS = word_set("than with to from for by of on in into at")
+
+_parsed = lru_cache(maxsize=256)(Parsed.of)  # a source meets many candidates
 
 
-def exchanged(source: Parsed, output: Parsed) -> tuple[list[str], list[str]]:
+def _exchanged(source: Parsed, output: Parsed) -> tuple[list[str], list[str]]:
     """The content words that the output lost, and those that it added."""
 
     def beyond(a: Parsed, b: Parsed) -> list[str]:
@@ -23,12 +42,41 @@ def exchanged(source: Parsed, output: Parsed) -> tuple[list[str], list[str]]:
     return beyond(source, output), beyond(output, source)
 
 
+def _rungs_gained(lost: list[str], added: list[str]) -> list[int] | None:
+    """For each lost word, how much stronger its replacement is. None if no ladder has both.
+
+    No model of similarity may vouch for a word: to one, "wife" is as near to "husband" as "taxi" is to "cab".
+    """
+    added, gains = list(added), []
+    for old in lost:
+        options = {new: gain for new in added if (gain := rungs_gained(old, new)) is not None}
+        if not options:
+            return None
+        added.remove(new := min(options, key=lambda word: (options[word] < 0, abs(options[word]))))
+        gains.append(options[new])
+    return gains
+
+
+def _crossed(source: Parsed, output: Parsed) -> bool:
+    """Two things of one clause have changed sides of a word: "from 10 to 4" became "from 4 to 10"."""
+    things = {word for word in source.content if not is_graded(word)} | {"you"}
+    pivots = RELATIONS.union(source.content)
+    for old, new in product(source.runs, output.runs):
+        shared = [word for word in old if word in things and old.count(word) == new.count(word) == 1]
+        for a, b in combinations(shared, 2):
+            if pivots.intersection(old[old.index(a) + 1 : old.index(b)], new[new.index(b) + 1 : new.index(a)]):
+                return True
+    return False
+
+
 def _roles_swapped(source: Parsed, output: Parsed) -> bool:
     """As when "I told Tom" becomes "Tom told me", or "good food, slow staff" becomes "slow food, good staff"."""
     before, after = set(source.words), set(output.words)
-    for forms in (("i", "me"), ("we", "us"), ("he", "him"), ("she", "her")):
+    for forms in (("i", "me"), ("we", "us"), ("he", "him"), ("she", "her"), ("they", "them")):
         if any(old in before - after and new in after - before for old, new in permutations(forms)):
             return True
+    if _crossed(source, output) or any(f"{stem(w)}s" in after - before for w in before - after if w.endswith("ed")):
+        return True
     written = output.clauses
     return any(sum(bool(c & (a - b) and c & (b - a)) for c in written) > 1 for a, b in combinations(source.clauses, 2))
 
@@ -53,6 +101,24 @@ def _other_mood(source: Parsed, output: Parsed) -> bool:
     return bool(backdated) or moods(source) != moods(output)
 
 
+def topic_words(source: Parsed) -> list[str]:
+    """Its content words that carry no opinion."""
+    return [w for w in source.content if not (is_graded(w) or w in opposites() or w in vader().lexicon)]
+
+
+def keeps_topic(original: str, candidate: str) -> bool:
+    """What a sentence must keep when its sentiment is turned."""
+    source, output = _parsed(original), Parsed.of(candidate)
+    return (
+        {stem(word) for word in topic_words(source)} <= set(map(stem, output.words))
+        and len(output.content) <= len(source.content) + 1
+        and source.numbers == output.numbers
+        and output.stutters <= source.stutters
+        and output.debris <= source.debris
+        and not (set(output.words) - set(source.words)) & profanity()
+    )
+
+
 def forbidden(source: Parsed) -> frozenset[str]:
     """Words that no paraphrase of `source` may bring in. The search spends no beam on them."""
     absent = [forms for forms in (NEGATIONS, THEY, FUTURE, *PERSONS.values()) if not source.count(forms)]
@@ -61,13 +127,15 @@ def forbidden(source: Parsed) -> frozenset[str]:
     return FILLER.union(softeners, ["from", "here", "lot"], *absent) - own
 
 
-def broken_rule(source: Parsed, output: Parsed) -> str | None:
-    """The first rule that `output` breaks. Whether exchanged words mean the same is for the guard's models."""
-    lost, added = exchanged(source, output)
-    new = set(output.words) - set(source.words)
-    persons = output.persons if source.persons else output.persons - {"i"}  # "Loved it" may gain its "I"
-    if fingerprint(source.text) == fingerprint(output.text):
+def broken_rule(original: str, candidate: str) -> str | None:
+    """The first rule that `candidate` breaks."""
+    if fingerprint(original) == fingerprint(candidate):
         return "copy"
+    source, output = _parsed(original), Parsed.of(undone(original, candidate))
+    lost, added = _exchanged(source, output)
+    new = set(output.words) - set(source.words)
+    usurps = any(a == "i" and b in source.content[1:] and b != source.content[0] for a, b in output.pairs)
+    persons = output.persons if source.persons or usurps else output.persons - {"i"}  # "Loved it" may gain its "I"
     if new & profanity():
         return "profanity"
     if len(lost) != len(added):
@@ -76,6 +144,8 @@ def broken_rule(source: Parsed, output: Parsed) -> str | None:
         return "number"
     if source.negated != output.negated or output.hedges > source.hedges:
         return "negation"
+    if "it" in new and source.count(THEY) and not output.count(THEY):
+        return "person"
     if persons != source.persons or any(
         output.count(forms) > max(source.count(forms), 1) for forms in PERSONS.values()
     ):
@@ -96,4 +166,8 @@ def broken_rule(source: Parsed, output: Parsed) -> str | None:
         return "punctuation"
     if misworded(source, output):
         return "grammar"
+    if (gains := _rungs_gained(lost, added)) is None:
+        return "word"
+    if min(gains, default=0) < 0 or sum(gains) + output.count(BOOSTERS) < source.count(BOOSTERS):
+        return "softening"
     return None

@@ -1,12 +1,18 @@
 """Rule-made edits of a sentence, from which Hydra's training targets are made. Nothing here runs when it writes."""
 
+import math
 import random
 import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
 
-from regvar.data.lexicon import Ladder, ladders, synonyms, vader
+from regvar.data.lexicon import Ladder, ladders, vader
 from regvar.models.parsing import DEGREE, FILLER, NEGATIONS, Parsed, is_graded
-from regvar.text import WORD, with_articles, words
+from regvar.models.rewording import offers
+from regvar.text import with_articles, words
 
+MIN_FIT = 0.12
 SUBJECT = r"(?:I|we|it|they|the|this|my|our|there|you|he|she)\b"
 CLAUSE = rf"{SUBJECT}[^,;:.!?()]{{7,}}?"
 LINKS = "because|if|when|after|before|although|while|since"
@@ -25,7 +31,7 @@ REBUILDS = (
     (r"\b(do|did|does|is|was|were|are|could|would) not\b", r"\1n't"),
     (r"\bI'm\b", "I am"),
     (r"\bI am(?= \w)", "I'm"),
-    (r"\b(it|that|there) is(?= \w)", r"\1's"),
+    (r"(?:^|(?<=, )|(?<=and )|(?<=but ))(it|that|there) is(?= \w)", r"\1's"),
     (r"\ba bit\b", "a little"),
     (r"\bvery\b(?! (?:much|first|last|same|least))", "really"),
 )
@@ -56,7 +62,9 @@ AFTER_LINKING_VERB = re.compile(
     r"\b(is|was|are|were|am|be|'s|'m|looks?|looked|feels?|felt|seems?|seemed) (\w+)(?=[.,!]| (?:and|but|to|with|in)\b)"
 )
 # On a ladder, but too often meant otherwise to be edited.
-AMBIGUOUS = frozenset({"worn", "broken", "content", "moving", "plain", "laggy", "buggy", "tender", "fast", "vile"})
+AMBIGUOUS = frozenset(
+    {"worn", "broken", "content", "moving", "plain", "laggy", "buggy", "tender", "fast", "vile", "solid"}
+)
 
 
 def swap(text: str, old: str, new: str) -> str:
@@ -104,25 +112,66 @@ def _regraded(text: str, word: str, ladder: Ladder, rungs: range, rng: random.Ra
     )
 
 
-def reworded(text: str, rng: random.Random) -> str:
+class Usage:
+    """How people use words, from their sentences. It tells which of several rewordings suits a place."""
+
+    def __init__(self, sentences: Iterable[str]) -> None:
+        self.words: Counter[str] = Counter()
+        self.pairs: Counter[tuple[str, str]] = Counter()
+        for text in sentences:
+            tokens = ["", *words(text), ""]
+            self.words.update(tokens)
+            self.pairs.update(pairwise(tokens))
+
+    def fit(self, phrase: str, before: str, after: str) -> float:
+        """1 if it stands beside these words as often as chance would have it, or if too little is known."""
+        first, last, total = phrase.split()[0], phrase.split()[-1], self.words[""] * 5 + 1
+        return math.prod(
+            (self.pairs[a, b] + 1) / (self.words[a] * self.words[b] / total + 1)
+            for a, b in ((before, first), (last, after))
+        )
+
+
+def listed(text: str, stronger: bool, chance: float, usage: Usage, rng: random.Random) -> str:
+    """With rewordings from the list, but for those that suit their place far worse than the sentence's own words."""
+    taken: list[tuple[int, int, str]] = []
+    for offer in sorted(offers(text), key=lambda offer: offer.start - offer.end):
+        rewording, own = offer.rewording, usage.fit(offer.rewording.old, offer.before, offer.after)
+        fits = {new: min(usage.fit(new, offer.before, offer.after) / min(own, 4), 1) for new in rewording.new}
+        fits = {
+            new: fit for new, fit in fits.items() if fit > MIN_FIT and f" {new} " not in f" {' '.join(words(text))} "
+        }
+        free = all(offer.end <= start or end <= offer.start for start, end, _ in taken)
+        weakens = stronger and _negated(rewording.old.split()[0], text) and " " not in rewording.old
+        if fits and free and rewording.stronger == stronger and not weakens and rng.random() < chance:
+            odds = [fit / (1 + place) for place, fit in enumerate(fits.values())]  # the list has the best first
+            taken.append((offer.start, offer.end, rng.choices(list(fits), odds)[0]))
+    for start, end, new in sorted(taken, reverse=True):
+        text = text[:start] + (new[0].upper() + new[1:] if text[start].isupper() else new) + text[end:]
+    return text
+
+
+def reworded(text: str, usage: Usage, rng: random.Random) -> str:
     for pattern, replacement in REBUILDS:
         if rng.random() < 0.7:
             text = _substituted(pattern, replacement, text)
-    for word in dict.fromkeys(WORD.findall(text)):
-        if word in synonyms() and rng.random() < 0.7:
-            text = swap(text, word, rng.choice([other for other in synonyms()[word] if other != word]))
+    text = listed(text, False, rng.uniform(0.6, 1), usage, rng)
     for word, ladder in dict(opinions(text)).items():
-        if rng.random() < 0.5:
+        if rng.random() < 0.75:
             text = _regraded(text, word, ladder, range(ladder.rung[word], ladder.rung[word] + 1), rng)
     return with_articles(text)
 
 
-def strengthened(text: str, rng: random.Random) -> str:
+def strengthened(text: str, usage: Usage, rng: random.Random) -> str:
     """Each of the ways to be more emphatic that the sentence offers is taken with the same, random, chance."""
-    chance, before = rng.uniform(0.5, 1), text
+    chance, before = min(rng.uniform(0.55, 1.25), 1), text
+    text = listed(text, True, chance, usage, rng)
     for word, ladder in dict(opinions(text)).items():
         if not _negated(word, text) and rng.random() < chance:
             text = _regraded(text, word, ladder, range(ladder.rung[word] + 1, ladder.rung[word] + 3), rng)
+    for word, ladder in dict(opinions(text)).items() if chance == 1 else ():
+        if ladder.rung[word] < 3 and not _negated(word, text):
+            text = _regraded(text, word, ladder, range(3, 4), rng)
 
     def boosted(match: re.Match[str]) -> str:
         valence = abs(vader().lexicon.get(match[2], 0))

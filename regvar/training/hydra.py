@@ -12,14 +12,16 @@ from torch.nn import functional as F
 
 from regvar.models.backbone import pad
 from regvar.models.checkpoint import Checkpoint
-from regvar.models.hydra import FULL_REWORDING, Hydra, HydraConfig
-from regvar.models.orthrus import sup_norm
+from regvar.models.hydra import FULL_REWORDING, TURN_REWORDING, Hydra, HydraConfig
+from regvar.models.orthrus import log_angle, sup_norm
 from regvar.models.pretrained import adapter_of, attach_adapter, device, mixed_precision
 from regvar.text import change
 from regvar.training import team
 from regvar.training.loop import Losses, Run, digest, run_steps, seeded
-from regvar.training.pairs import PairSampler, masked
+from regvar.training.pairs import PairSampler
 
+TURNED, MOVED = 0.24, 0.12  # shares of the examples: opposites; paraphrases under the angle of a like sentence
+CONE_SENTENCES = 200
 STEPS_PER_CHUNK = 16  # examples are drawn, encoded and sorted by length this many steps at a time
 
 
@@ -35,7 +37,8 @@ class HydraRecipe:
 class Example:
     source: list[int]
     target: list[int]
-    z: Tensor  # the source's code
+    own: Tensor  # the source's code
+    z: Tensor  # as long as that, at the angle that the decoder is to follow
     lam: float  # the target's norm over the source's
     reword: float
 
@@ -44,10 +47,13 @@ def train_hydra(checkpoint: Checkpoint, sampler: PairSampler, recipe: HydraRecip
     """The checkpoint with a decoder for its code. If it has one already, training goes on from that."""
     earlier = checkpoint.hydra
     with seeded(recipe.seed):
-        hydra = Hydra(earlier.config if earlier else HydraConfig(dim=checkpoint.orthrus.config.dim))
+        config = earlier.config if earlier else HydraConfig(dim=checkpoint.orthrus.config.dim)
+        hydra = Hydra(replace(config, turns=checkpoint.orthrus.config.is_sentiment))
         attach_adapter(hydra.t5, hydra.config.lora_rank, earlier.adapter if earlier else None)
     if earlier:
-        hydra.steering.load_state_dict(earlier.steering.state_dict())
+        hydra.steering.load_state_dict(earlier.steering.state_dict(), strict=False)  # it may not have had `turn`
+    if hydra.config.turns:
+        hydra.steering.cones.copy_(_cones(checkpoint, sampler, random.Random(recipe.seed)))
     hydra.steering.shortlist.copy_(_shortlist(hydra, sampler, random.Random(recipe.seed)))
     weights = [weight for weight in hydra.parameters() if weight.requires_grad]
     optimizer = torch.optim.AdamW(weights, recipe.learning_rate, betas=(0.9, 0.98), weight_decay=0.0, fused=True)
@@ -57,7 +63,9 @@ def train_hydra(checkpoint: Checkpoint, sampler: PairSampler, recipe: HydraRecip
     def chunk(number: int) -> list[list[Example]]:
         """Runs of examples of like length, which need little padding. Each is half of this process's batch."""
         rng = random.Random(f"{recipe.seed} {len(history)} {team.rank()} {number}")
-        examples = _examples(checkpoint, hydra, sampler, STEPS_PER_CHUNK * 2 * half, rng)
+        examples: list[Example] = []
+        while missing := STEPS_PER_CHUNK * 2 * half - len(examples):
+            examples += _examples(checkpoint, hydra, sampler, missing, rng)
         examples.sort(key=lambda example: len(example.source) + len(example.target))
         return [examples[i : i + half] for i in range(0, len(examples), half)]
 
@@ -93,7 +101,8 @@ def train_hydra(checkpoint: Checkpoint, sampler: PairSampler, recipe: HydraRecip
 
 def _shortlist(hydra: Hydra, sampler: PairSampler, rng: random.Random) -> Tensor:
     """The tokens that targets most often have beyond their sources'; then the most common of all."""
-    sources, targets = zip(*(sampler.draw(rng) for _ in range(min(20 * len(sampler.pairs), 30_000))), strict=True)
+    draws = [*[sampler.draw] * 5, *[sampler.draw_turned] * hydra.config.turns] * min(4 * len(sampler.pairs), 3000)
+    sources, targets = zip(*(draw(rng) for draw in draws), strict=True)
     counts: Counter[int] = Counter({hydra.t5.config.eos_token_id: 10**9})
     if known := set(hydra.steering.shortlist.tolist()) - {0}:  # a few new pairs must not cost it the words that it had
         counts.update(dict.fromkeys(sorted(known), 50))
@@ -103,17 +112,31 @@ def _shortlist(hydra: Hydra, sampler: PairSampler, rng: random.Random) -> Tensor
     return torch.tensor(common + common[:1] * (hydra.config.shortlist - len(common)))
 
 
+def _cones(checkpoint: Checkpoint, sampler: PairSampler, rng: random.Random) -> Tensor:
+    texts = [text for _ in range(CONE_SENTENCES) for text in sampler.draw_turned(rng)]
+    z = checkpoint.orthrus.code(checkpoint.backbone(texts))
+    weights = checkpoint.orthrus.logits(z).softmax(dim=1).T ** 4  # the clearest count most
+    centres = (weights @ log_angle(z) / weights.sum(dim=1, keepdim=True)).exp()
+    return centres / sup_norm(centres)[:, None]
+
+
 @torch.no_grad()
 def _examples(checkpoint: Checkpoint, hydra: Hydra, sampler: PairSampler, n: int, rng: random.Random) -> list[Example]:
-    texts = [text for _ in range(n) for text in sampler.draw(rng)]
+    turning = [hydra.config.turns and rng.random() < TURNED for _ in range(n)]
+    texts = [text for turns in turning for text in (sampler.draw_turned if turns else sampler.draw)(rng)]
     z = checkpoint.orthrus.code(checkpoint.backbone(texts))
-    norms, ids, examples = sup_norm(z).tolist(), hydra.tokenize(texts), []
-    for i in range(0, 2 * n, 2):
-        # λ is never below 1 in use, so most pairs are read from the weaker sentence to the stronger.
-        a, b = sorted((i, i + 1), key=norms.__getitem__, reverse=rng.random() < 0.15)
-        source = hydra.tokenize([masked(texts[a])])[0] if rng.random() < 0.04 else ids[a]
-        reword = min(1.0, change(texts[a], texts[b]) / FULL_REWORDING)
-        examples.append(Example(source, ids[b], z[a], norms[b] / norms[a], reword))
+    norms, labels = sup_norm(z).tolist(), checkpoint.orthrus.logits(z).argmax(dim=1).tolist()
+    ids, angles, examples = hydra.tokenize(texts), z / sup_norm(z)[:, None], []
+    for turns, a, b in zip(turning, range(0, 2 * n, 2), range(1, 2 * n, 2), strict=True):
+        angle, lam = angles[a], norms[b] / norms[a]
+        if turns and labels[a] == labels[b]:  # the rules failed to turn it
+            continue
+        if turns:
+            angle, lam = rng.choice([angles[b], hydra.steering.cones[labels[b]]]), 1.0
+        elif hydra.config.turns and rng.random() < MOVED:  # so that it is the cone that counts, and not any move
+            angle = angles[rng.choice([i for i, label in enumerate(labels) if label == labels[a]])]
+        reword = TURN_REWORDING if turns else min(1.0, change(texts[a], texts[b]) / FULL_REWORDING)
+        examples.append(Example(ids[a], ids[b], z[a], norms[a] * angle, lam, reword))
     return examples
 
 
@@ -122,9 +145,9 @@ def _nll(checkpoint: Checkpoint, hydra: Hydra, examples: list[Example]) -> Tenso
     start = hydra.t5.config.decoder_start_token_id
     source, source_mask = pad([example.source for example in examples], start)
     target, real = pad([example.target for example in examples], start)
-    z = torch.stack([example.z for example in examples])
+    own, z = torch.stack([example.own for example in examples]), torch.stack([example.z for example in examples])
     lam, reword = torch.tensor([[example.lam, example.reword] for example in examples], device=device()).T
-    condition = hydra.steering(z, checkpoint.orthrus.is_extreme(z), lam, reword)
+    condition = hydra.steering(own, z, checkpoint.orthrus.is_extreme(z), lam, reword)
     written = F.pad(target[:, :-1], (1, 0), value=start)
     states = hydra.states(written, condition, hydra.read(source, source_mask), source_mask)
     ids, output_layer = hydra.vocabulary(source, target)

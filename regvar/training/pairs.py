@@ -2,16 +2,19 @@
 
 import random
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
 
-from regvar.data.lexicon import ladders, topics, vader
+from regvar.data.lexicon import ladders, rewordings, topics, vader
 from regvar.errors import RegvarError
-from regvar.models.parsing import Parsed, is_graded, rungs_gained
+from regvar.models.parsing import Parsed, is_graded
 from regvar.models.protect import placeholder, tidied
-from regvar.models.rules import broken_rule, exchanged
+from regvar.models.rewording import offers
+from regvar.models.rules import broken_rule
 from regvar.text import change, new_words, words
-from regvar.training.edits import opinions, reworded, strengthened, swap
+from regvar.training.edits import Usage, opinions, reworded, strengthened, swap
+from regvar.training.turns import turned
 
 Pair = tuple[str, str]
 
@@ -19,17 +22,13 @@ MAX_WORDS = 40
 AFTER_DETERMINER = re.compile(
     r"\b(?:[Tt]he|[Tt]his|[Mm]y|[Oo]ur) ([a-z]{3,})(?= (?:is|was|are|were|and|has|had)\b|[.,!])"
 )
-MASK = placeholder(99)
 
 
-def _teaches_well(a: str, b: str) -> bool:
-    """A pair that the guard would refuse only teaches the decoder to waste its candidates."""
-    first, second = Parsed.of(a), Parsed.of(b)
-    if not (0 < len(first.words) <= MAX_WORDS and 0 < len(second.words) <= MAX_WORDS):
-        return False
-    lost, added = exchanged(first, second)
-    unlike = any(is_graded(old) and all(rungs_gained(old, new) is None for new in added) for old in lost)
-    return not (unlike or broken_rule(first, second) or broken_rule(second, first))
+def _passing(a: str, b: str) -> list[Pair]:
+    """The ways round that the rules pass. Any other would only teach the decoder to waste its candidates."""
+    if not (0 < len(words(a)) <= MAX_WORDS and 0 < len(words(b)) <= MAX_WORDS):
+        return []
+    return [(tidied(source), tidied(target)) for source, target in ((a, b), (b, a)) if not broken_rule(source, target)]
 
 
 def _rarity(text: str) -> float:
@@ -44,48 +43,76 @@ def _weight(a: str, b: str) -> float:
 
 
 class PairSampler:
-    """Draws (source, target) pairs. The trainer then decides which way round each is read."""
+    """Draws (source, target) pairs."""
 
     def __init__(self, pairs: Sequence[Pair], sentences: Sequence[str] = ()) -> None:
-        self.pairs = [(tidied(a), tidied(b)) for a, b in pairs if _teaches_well(a, b)]
+        self.pairs = [pair for a, b in pairs for pair in _passing(a, b)]
         if not self.pairs:
             raise RegvarError(f"None of the {len(pairs):,} pairs is a paraphrase that the guard's rules would pass.")
         self.odds = list(accumulate(_weight(a, b) for a, b in self.pairs))
         self.sentences = [tidied(text) for text in sentences if 2 <= len(words(text)) <= MAX_WORDS and text.isascii()]
         self.sentence_odds = list(accumulate(map(_rarity, self.sentences)))
         seen = sorted({noun for pair in pairs for noun in AFTER_DETERMINER.findall(pair[0]) if not is_graded(noun)})
-        self.nouns = [seen or ["thing"], [noun for nouns in topics().values() for noun in nouns]]
+        listed = [r.old for group in rewordings().values() for r in group if "noun" in r.context]
+        self.nouns = [seen or ["thing"], [noun for nouns in topics().values() for noun in nouns], listed]
+        texts = [*self.sentences, *dict.fromkeys(a for a, _ in self.pairs)]
+        self.usage, offering = Usage(texts), defaultdict(list)
+        for text in texts:
+            for offer in offers(text):
+                offering[offer.rewording].append(text)
+        self.offering = list(offering.values())
 
     def draw(self, rng: random.Random) -> Pair:
-        if self.sentences and rng.random() < 0.4:
+        """One whose edits the rules pass, if a few tries find it."""
+        for _ in range(5):
+            if not broken_rule(*(pair := self._drawn(rng))):
+                break
+        return (pair[0], pair[0]) if rng.random() < 0.01 else pair  # Algorithm 2's own task: reconstruction
+
+    def _drawn(self, rng: random.Random) -> Pair:
+        if self.sentences and rng.random() < 0.7:
             a, b = self._unpaired(rng)
         else:
             a, b = self._edited(rng)
             if rng.random() < 0.2:
                 a, b = self._joined((a, b), self._edited(rng), rng)
-        return (a, a) if rng.random() < 0.02 else (a, b)  # Algorithm 2's own task: reconstruction
+        return a, b
 
     def _unpaired(self, rng: random.Random) -> Pair:
         """A real sentence and an edit of it. Mined pairs are short and plain; these teach it to lose nothing."""
+        rewording = rng.random() < 0.65
         for text in rng.choices(self.sentences, cum_weights=self.sentence_odds, k=20):
-            edited = reworded(text, rng) if rng.random() < 0.65 else text
-            edited = strengthened(edited, rng) if rng.random() < 0.65 else edited
-            if change(text, edited) > 0.08:
+            if rewording and self.offering and rng.random() < 0.4:  # so that rare rewordings are learnt too
+                text = rng.choice(rng.choice(self.offering))
+            elif rng.random() < 0.2:
+                text = self._other_topic(text, text, rng)[0]
+            edited = reworded(text, self.usage, rng) if rewording else text
+            edited = strengthened(edited, self.usage, rng) if not rewording or rng.random() < 0.25 else edited
+            if change(text, edited) > rng.uniform(0.08, 0.35):
                 break
         return text, edited
 
+    def draw_turned(self, rng: random.Random) -> Pair:
+        """A sentence and its opposite."""
+        for _ in range(20):
+            text = rng.choice(self.sentences) if self.sentences and rng.random() < 0.8 else self._edited(rng)[0]
+            text = self._other_topic(text, text, rng)[0] if rng.random() < 0.3 else text
+            if (opposite := turned(text, rng)) != text:
+                break
+        return (text, opposite) if rng.random() < 0.75 else (opposite, text)
+
     def _edited(self, rng: random.Random) -> Pair:
-        a, b = rng.sample(rng.choices(self.pairs, cum_weights=self.odds)[0], 2)
+        a, b = rng.choices(self.pairs, cum_weights=self.odds)[0]
         if rng.random() < 0.15:
             a, b = self._soured(a, b, rng)
-        if rng.random() < 0.3:
+        if rng.random() < 0.2:
             a, b = self._other_opinion(a, b, rng)
-        if rng.random() < 0.3:
-            b = reworded(b, rng)
-        if rng.random() < 0.35:
-            b = strengthened(b, rng)
         if rng.random() < 0.45:
             a, b = self._other_topic(a, b, rng)
+        if rng.random() < 0.6:
+            b = reworded(b, self.usage, rng)
+        if rng.random() < 0.3:
+            b = strengthened(b, self.usage, rng)
         return a, b
 
     def _other_topic(self, a: str, b: str, rng: random.Random) -> Pair:
@@ -143,10 +170,3 @@ class PairSampler:
         timeless = not any(Parsed.of(text).persons for text in (first[0], second[0]))  # a story has an order
         swapped = link in (" and ", ", and ", ", ") and timeless and rng.random() < 0.5
         return join(first[0], second[0]), join(second[1], first[1]) if swapped else join(first[1], second[1])
-
-
-def masked(text: str) -> str:
-    """Without its opinion words, so that the code must carry the sentiment."""
-    for word, _ in opinions(text):
-        text = swap(text, word, MASK)
-    return text
