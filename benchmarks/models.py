@@ -20,6 +20,7 @@ from transformers import AutoModel, AutoModelForSeq2SeqLM
 import regvar
 from regvar.data.table import read_table
 from regvar.files import EXAMPLES
+from regvar.methods import translation
 from regvar.models.pretrained import load_pretrained
 from regvar.pipeline import GRID, Model
 
@@ -63,24 +64,13 @@ def time_sweeps(model: Model, texts: Sequence[str]) -> None:
 
 def time_augmenting(model: Model, texts: Sequence[str]) -> None:
     """The round trip is t5-small into German and flan-t5-base back, batched and greedy; all its outputs count."""
-    legs = [
-        (*load_pretrained(AutoModelForSeq2SeqLM, name), f"translate {way}: ")
-        for name, way in (("google-t5/t5-small", "English to German"), ("google/flan-t5-base", "German to English"))
-    ]
-
-    def round_trip(all_texts: Sequence[str]) -> None:
-        for batch in batches(all_texts):
-            for translator, tokenizer, prompt in legs:
-                tokens = tokenizer([prompt + text for text in batch], padding=True, return_tensors="pt")
-                written = translator.generate(
-                    **tokens.to(translator.device), max_new_tokens=tokens.input_ids.shape[1] + 8
-                )
-                batch = tokenizer.batch_decode(written, skip_special_tokens=True)
-
+    round_trip = translation.round_trip(translation.STAND_IN).rewrite
     start = time.perf_counter()
     made = regvar.augment(pd.DataFrame({"text": texts}), model=model)[1].made
     ours = (time.perf_counter() - start) / made
-    show("`augment`, for each accepted sentence", ours, seconds(round_trip, [texts]) / len(texts))
+    show(
+        "`augment`, for each accepted sentence", ours, seconds(lambda own: round_trip(own, [], 0), [texts]) / len(texts)
+    )
 
 
 def time_commands(many: list[str]) -> None:

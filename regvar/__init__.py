@@ -62,6 +62,8 @@ def augment(
     unlabelled: bool = False,
     extremes_only: bool = False,
     balance: bool = False,
+    method: str = "hydra",
+    unguarded: bool = False,
     model: "Model | None" = None,
 ) -> "tuple[pd.DataFrame, Report]":
     """The table with up to `n` paraphrases of each row after it, and a report. `lam` may be a range to draw from."""
@@ -75,7 +77,7 @@ def augment(
     if not isinstance(frame, pd.DataFrame) or frame.empty:
         raise RegvarError("Pass a pandas DataFrame with at least one row.")
     low, high = lam if isinstance(lam, tuple | list) and len(lam) == 2 else (lam, None)
-    plan = Plan(n, low, high, seed, extremes_only, balance)
+    plan = Plan(n, low, high, seed, extremes_only, balance, method, unguarded)
     table, columns = Table("the table", frame), Columns(text_column, label_column, unlabelled=unlabelled)
     try:
         new, report = augment_table(table, columns, model or load(), plan, Run())

@@ -12,6 +12,8 @@ from regvar.data.table import ADDED_COLUMNS, Columns, Table
 from regvar.data.writer import write_table
 from regvar.errors import RegvarError
 from regvar.files import Journal
+from regvar.methods import find_method, load_baseline
+from regvar.methods.checked import baseline_rows
 from regvar.models.drafting import Drafter
 from regvar.models.passages import Passage
 from regvar.pipeline import Model, batches, checked_count, checked_lambda, text_problem
@@ -32,13 +34,26 @@ class Plan:
     seed: int = 0
     extremes_only: bool = False
     balance: bool = False
+    method: str = "hydra"
+    unguarded: bool = False
 
     def __post_init__(self) -> None:
         checked_count(self.n)
+        if not find_method(self.method).baseline and self.method != "hydra":
+            raise RegvarError(f"The method {self.method} makes no new rows. Choose another.")
+        if self.unguarded and self.method == "hydra":
+            raise RegvarError("Hydra's search cannot do without the guard. Choose another method, or keep the guard.")
         if checked_lambda(self.lam) > checked_lambda(self.lam if self.max_lam is None else self.max_lam):
             raise RegvarError(f"The range of λ runs backwards, from {self.lam:g} to {self.max_lam:g}. Swap its ends.")
 
+    def described(self) -> str:
+        """The method, with what it runs on. A baseline that cannot run says here what it needs."""
+        method = find_method(self.method)
+        return f"{method.title} ({load_baseline(self.method).details})" if method.baseline else method.title
+
     def lam_for(self, text: str) -> float:
+        if not find_method(self.method).uses_lambda:
+            return 1.0
         if self.max_lam is None:
             return float(self.lam)
         drawn = round(random.Random(f"{self.seed} {text}").uniform(self.lam, self.max_lam), 2)
@@ -53,10 +68,11 @@ def augment_table(table: Table, columns: Columns, model: Model, plan: Plan, run:
     texts, labels = table.cells(text), None if label is None else table.cells(label)
     if plan.balance and labels is None:
         raise RegvarError(f"Filling up rare labels needs labels, and {table.name} has none. Pass --label-column.")
-    guard = model if labels is None else _guard(texts, labels, model, plan, run.progress)
+    method = plan.described()
+    guard = model if labels is None or plan.unguarded else _guard(texts, labels, model, plan, run.progress)
     new, reasons = paraphrase_rows(texts, labels, guard, model.drafter, plan, run)
     names = (table.header[text], None if label is None else table.header[label])
-    return new, _report(labels or [""] * len(texts), new, reasons, plan, names, fitted=guard is not model)
+    return new, _report(labels or [""] * len(texts), new, reasons, plan, names, guard is not model, method)
 
 
 def augment_file(
@@ -115,7 +131,9 @@ def paraphrase_rows(
     reasons = _obstacles(texts, keys, guard, plan)
     rows = [i for i in range(len(texts)) if i not in reasons and not (room and keys and not room[keys[i]])]
 
-    job = digest(asdict(plan), [texts[i] for i in rows], labels, guard.labels, guard.checkpoint.training)
+    job = digest(
+        asdict(plan), plan.described(), [texts[i] for i in rows], labels, guard.labels, guard.checkpoint.training
+    )
     outputs: list[list[str]] = []
     with Journal(run.state, job) as journal:
         for batch in batches(rows, [len(texts[i]) for i in rows]):
@@ -123,7 +141,10 @@ def paraphrase_rows(
                 run.progress("Writing", len(outputs), len(rows), {})
             if (found := journal.recall()) is None:
                 requests = [(texts[i], plan.lam_for(texts[i])) for i in batch]
-                found = [[a.text for a in made] for made in guard.rewrite(requests, plan.n, plan.seed, drafter())]
+                if plan.method == "hydra":
+                    found = [[a.text for a in made] for made in guard.rewrite(requests, plan.n, plan.seed, drafter())]
+                else:
+                    found = baseline_rows(plan.method, None if plan.unguarded else guard, requests, plan.n, plan.seed)
                 journal.record(found)
             outputs += found
     if run.progress and rows:
@@ -144,7 +165,8 @@ def paraphrase_rows(
                 room[keys[i]] -= 1
     for i, found in zip(rows, outputs, strict=True):
         if len(found) < plan.n:
-            reasons.setdefault(i, f"no {'other ' if found else ''}paraphrase passed the guard")
+            failure = "was written" if plan.unguarded else "passed the guard"
+            reasons.setdefault(i, f"no {'other ' if found else ''}paraphrase {failure}")
     if room and keys:
         reasons = {i: reason for i, reason in reasons.items() if not keys[i] or room[keys[i]] > 0}
     return sorted(new, key=lambda row: row.source), reasons
@@ -164,7 +186,7 @@ def _obstacles(texts: Sequence[str], keys: Sequence[str] | None, guard: Model, p
             reasons[i] = f"the text {problem}"
         elif keys and not keys[i]:
             reasons[i] = "it has no label"
-        elif keys and keys[i] != label_key(verdict["label"]):
+        elif keys and not plan.unguarded and keys[i] != label_key(verdict["label"]):
             reasons[i] = "the guard gives it another label, so check it"
         elif plan.extremes_only and not verdict["extreme"]:
             reasons[i] = "it is not extreme"
@@ -182,6 +204,7 @@ def _report(
     plan: Plan,
     columns: tuple[str, str | None],
     fitted: bool,
+    method: str,
 ) -> Report:
     made, keys = Counter(row.source for row in new), [label_key(label) for label in labels]
     rows, covered, added = Counter(keys), Counter(keys[i] for i in made), Counter(keys[row.source] for row in new)
@@ -198,4 +221,6 @@ def _report(
             for key, name in spellings(labels).items()
         },
         shortfalls=[Shortfall(i + 1, made[i], reason) for i, reason in sorted(reasons.items())],
+        method=method,
+        guarded=not plan.unguarded,
     )

@@ -32,15 +32,20 @@ class Report:
     made: int
     labels: dict[str, LabelCount]
     shortfalls: list[Shortfall]
+    method: str
+    guarded: bool
 
     def summary(self) -> str:
-        if self.label_column is None:
+        if not self.guarded:
+            guard = "No guard checked their labels or their meaning."
+        elif self.label_column is None:
             guard = "No labels were given, so the checkpoint kept its own label of each text."
         else:
             keeper = "A classifier fitted on this table" if self.fitted_guard else "The checkpoint"
             guard = f'{keeper} guarded the labels in "{self.label_column}".'
         share = f"{self.covered:,} of the {self.rows:,} rows ({self.covered / self.rows:.0%})"
-        return f'Made {self.made:,} new rows from {share} of "{self.text_column}". {guard}'
+        by = "" if self.method == "Hydra" else f", by {self.method}"
+        return f'Made {self.made:,} new rows from {share} of "{self.text_column}"{by}. {guard}'
 
     def reasons(self) -> list[tuple[str, int, str]]:
         """Each reason for a shortfall, with how many rows it holds for, and which."""

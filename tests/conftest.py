@@ -13,6 +13,7 @@ import pytest
 import torch
 from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
+from small_wordnet import write_wordnet
 from transformers import AutoTokenizer, BertConfig, BertModel
 
 import regvar
@@ -25,6 +26,11 @@ settings.load_profile("quick")
 expect.set_options(timeout=120_000)
 
 ROOT = Path(__file__).parent.parent
+
+# For this process and the servers that it starts, so that no test meets the user's own weights or WordNet.
+_scratch = tempfile.TemporaryDirectory()
+os.environ |= {"REGVAR_CACHE": _scratch.name, "NLTK_DATA": _scratch.name}
+write_wordnet(Path(_scratch.name))
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from conftest import free_port
 
 import regvar
 from regvar import RegvarError
@@ -158,14 +159,8 @@ def test_hydra_learns_and_resumes_to_the_same_weights(model, interrupted):
 def test_two_processes_train_one_hydra_for_a_users_code(topic_model, tmp_path):
     topic_model.save(tmp_path)
     (tmp_path / "pairs.csv").write_text("a,b\n" + "".join(f"{a},{b}\n" for a, b in PAIRS))
-    launch = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--standalone",
-        "--local-addr=127.0.0.1",
-        "--nproc-per-node=2",
-    ]
+    launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2"]
+    launch += ["--main_process_ip=127.0.0.1", f"--main_process_port={free_port()}"]
     command = ["train", "hydra", "pairs.csv", "--checkpoint", ".", "-o", ".", "--examples", "64"]
     subprocess.run([*launch, "-m", "regvar", *command], cwd=tmp_path, check=True)
     checkpoint = regvar.load(tmp_path).checkpoint

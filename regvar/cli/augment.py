@@ -9,6 +9,7 @@ import typer
 import regvar
 from regvar.cli import common
 from regvar.cli.common import CheckpointName, OutputFile, Source, TextColumn, progress_display
+from regvar.methods import BASELINES
 
 
 def augment(
@@ -20,6 +21,8 @@ def augment(
     seed: common.Seed = 0,
     extremes_only: common.ExtremesOnly = False,
     balance: common.Balance = False,
+    method: Annotated[str, typer.Option(help=f"Or a baseline: {', '.join(BASELINES)}.")] = "hydra",
+    unguarded: Annotated[bool, typer.Option("--unguarded", help="Take a baseline's outputs as they come.")] = False,
     checkpoint: CheckpointName = None,
     text_column: TextColumn = None,
     label_column: common.LabelColumn = None,
@@ -36,7 +39,7 @@ def augment(
 
     from regvar.augmentation import Plan, augment_file  # after those checks: it takes seconds
 
-    plan = Plan(n, lam, max_lam, seed, extremes_only, balance)
+    plan = Plan(n, lam, max_lam, seed, extremes_only, balance, method, unguarded)
     with progress_display() as progress:
         report = augment_file(table, output, columns, regvar.load(checkpoint), plan, progress)
     typer.echo(json.dumps(asdict(report), indent=2) if as_json else f"{report}\n\nSaved in {output}")

@@ -6,13 +6,28 @@ from typing import Annotated
 
 import typer
 
-from regvar.cli.common import CheckpointName, File, LabelColumn, Output, Seed, TextColumn, print_table, progress_display
+from regvar.cli.common import (
+    CheckpointName,
+    File,
+    LabelColumn,
+    Output,
+    OutputFile,
+    Seed,
+    TextColumn,
+    print_table,
+    progress_display,
+)
 from regvar.training.recipes import RECIPES
 
 app = typer.Typer(help="Train a model. Run a killed command again and it resumes.", no_args_is_help=True)
 
 RecipeName = StrEnum("RecipeName", list(RECIPES))  # type: ignore[misc]
 QUICK = RecipeName("quick")
+
+
+class GruKind(StrEnum):
+    SEQ2SEQ = "seq2seq"
+    PAPER_HYDRA = "paper-hydra"
 
 
 @app.command()
@@ -88,3 +103,33 @@ def critic(
     with progress_display() as progress:
         critic_job(files, pairs, output, CriticRecipe(examples, seed=seed), progress)
     typer.echo(f"Saved in {output}")
+
+
+@app.command()
+def gru(
+    kind: GruKind,
+    file: Annotated[Path, typer.Argument(help="A table of sentences, which need no labels.")],
+    steps: Annotated[int, typer.Option(min=1, help="Of 64 sentences. The default is 30 minutes on two cores.")] = 6500,
+    seed: Seed = 0,
+) -> None:
+    """Train one of the two recurrent baselines, and keep it where the methods look for it."""
+    from regvar.training.gru import GruRecipe
+    from regvar.training.jobs import gru_job
+
+    with progress_display() as progress:
+        path = gru_job(file, GruRecipe(kind.value, steps, seed=seed), progress)
+    typer.echo(f"Saved in {path}")
+
+
+def mine(
+    file: Annotated[Path, typer.Argument(help="A table of sentences, which need no labels.")],
+    output: OutputFile,
+    text_column: TextColumn = None,
+    seed: Seed = 0,
+) -> None:
+    """Find pairs of paraphrases in a corpus, for `regvar train hydra`."""
+    from regvar.training.jobs import mining_job
+
+    with progress_display() as progress:
+        count = mining_job(file, output, text_column, seed, progress)
+    typer.echo(f"Saved {count:,} pairs in {output}")

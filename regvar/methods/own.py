@@ -1,18 +1,17 @@
 """The methods that need nothing but regvar's own model."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from regvar.pipeline import Model
+from regvar.methods import Outputs
+from regvar.pipeline import Model
 
 
-def raw(model: "Model", texts: Sequence[str], lams: Sequence[float], seed: int) -> list[str | None]:
+def raw(model: Model, texts: Sequence[str], lams: Sequence[float], seed: int) -> Outputs:
     return list(texts)
 
 
-def hydra(model: "Model", texts: Sequence[str], lams: Sequence[float], seed: int) -> list[str | None]:
-    outputs: list[str | None] = [None] * len(texts)
+def hydra(model: Model, texts: Sequence[str], lams: Sequence[float], seed: int) -> Outputs:
+    outputs: Outputs = [None] * len(texts)
     for lam in sorted(set(lams)):
         rows = [i for i, own in enumerate(lams) if own == lam]
         for i, found in zip(rows, model.paraphrase([texts[i] for i in rows], lam, seed=seed), strict=True):

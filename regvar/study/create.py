@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from regvar.errors import RegvarError
 from regvar.files import EXAMPLES, bundled, sha256
-from regvar.methods import find_method
+from regvar.methods import Outputs, find_method, run_baseline, run_own
 from regvar.study.design import Source, Study, freeze
 from regvar.study.inputs import Candidates, counted, read_candidates, read_outputs
 from regvar.study.plan import LAMBDAS, Plan, require_name
@@ -32,8 +32,13 @@ class Inputs:
     outputs: Sequence[Path] = ()  # other systems', each named after its file
 
 
-def create(load_model: Callable[[], "Model"], plan: Plan, inputs: Inputs) -> Study:
-    """Whatever can be refused without the model is refused before it is loaded."""
+def create(
+    load_model: Callable[[], "Model"],
+    plan: Plan,
+    inputs: Inputs,
+    baseline: Callable[..., tuple[Outputs, str]] = run_baseline,
+) -> Study:
+    """Whatever can be refused without the model is refused before it is loaded. `baseline` may run elsewhere."""
     names = _method_names(plan, inputs)
     plan.check(len(names))
     methods = {name: find_method(name) for name in plan.methods}
@@ -46,10 +51,12 @@ def create(load_model: Callable[[], "Model"], plan: Plan, inputs: Inputs) -> Stu
         raise RegvarError("None of the sentences can be a source: none is extreme, or clear. Allow all sentences.")
     texts, lams = [source.text for source in sources], [source.lam for source in sources]
     others = {path.stem: _matched(path, outputs, texts) for path, outputs in given.items()}
-    ours = {name: method.load()(model, texts, lams, plan.seed) for name, method in methods.items()}
+    ran = {name: baseline(name, texts, lams, plan.seed) for name, method in methods.items() if method.baseline}
+    ours = {name: ran[name][0] if name in ran else run_own(name, model, texts, lams, plan.seed) for name in methods}
+    details = {f"method {name}": used for name, (_, used) in ran.items()}
     return replace(
         freeze(plan, sources, ours | others),
-        provenance=_provenance(model, inputs, candidates),
+        provenance=_provenance(model, inputs, candidates) | details,
         lambda_methods=[name for name, method in methods.items() if method.uses_lambda],
         notes=list(_notes(plan, names, candidates, len(sources))),
     )

@@ -1,24 +1,33 @@
 """Training from files to a checkpoint folder, which also keeps the run's state until it is done."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
+import pandas as pd
 import torch
 
 from regvar.data.header import LABEL_NAMES
 from regvar.data.table import Columns, read_table
+from regvar.data.writer import require_writable, write_table
+from regvar.errors import RegvarError
 from regvar.files import CRITIC, EXAMPLES, sha256
-from regvar.models.checkpoint import Checkpoint, load_checkpoint, require_own_folder
+from regvar.models.checkpoint import Checkpoint, load_checkpoint, require_own_folder, shipped_digest
 from regvar.models.critic import save_critic
+from regvar.models.gru import gru_path, save_gru
+from regvar.text import sentences
 from regvar.training import team
 from regvar.training.critic import CriticRecipe, train_critic
+from regvar.training.gru import GruRecipe, train_gru
 from regvar.training.hydra import HydraRecipe, train_hydra
 from regvar.training.loop import Progress, Run
 from regvar.training.orthrus import Labelled, train_orthrus
 from regvar.training.pairs import Pair, PairSampler
 from regvar.training.recipes import Recipe
+
+SEVERAL = re.compile(r"[.!?]\s+\S|\n")
 
 
 @contextmanager
@@ -67,16 +76,16 @@ def hydra_job(
     source: str | None,
     recipe: HydraRecipe,
     columns: Pair,
-    sentences: Path | None = None,
+    unpaired: Path | None = None,
     progress: Progress | None = None,
 ) -> Checkpoint:
     table = read_table(file, columns[0])
     pairs = list(zip(table.column("text", columns[0]), table.column("target", columns[1]), strict=True))
-    sampler = PairSampler(pairs, read_table(sentences).texts() if sentences else [])
+    sampler = PairSampler(pairs, read_table(unpaired).texts() if unpaired else [])
     torch.set_flush_denormal(True)  # T5's unscaled attention makes many, and a CPU is slow on them
     with team.joined(), _resumable(output, "hydra", progress) as run:
         checkpoint = train_hydra(load_checkpoint(source), sampler, recipe, run)
-        checkpoint.training["hydra"][-1]["files"] = _hashes(file, sentences)
+        checkpoint.training["hydra"][-1]["files"] = _hashes(file, unpaired)
         if team.rank() == 0:
             checkpoint.save(output)
     return checkpoint
@@ -92,3 +101,26 @@ def critic_job(
         if team.rank() == 0:
             record = {"recipe": asdict(recipe), "processes": team.size(), "files": _hashes(*files, pairs)}
             save_critic(critic, adapter, record, output / CRITIC.name)
+
+
+def gru_job(file: Path, recipe: GruRecipe, progress: Progress | None = None) -> Path:
+    """The paper's Hydra learns the shipped Orthrus's code."""
+    path, corpus = gru_path(recipe.kind), read_table(file).texts()
+    torch.set_flush_denormal(True)
+    with _resumable(path.parent, recipe.kind, progress) as run:
+        model = train_gru(corpus, load_checkpoint(), recipe, run)
+        save_gru(model, {"recipe": asdict(recipe), "files": _hashes(file), "orthrus": shipped_digest("orthrus")}, path)
+    return path
+
+
+def mining_job(file: Path, output: Path, text_column: str | None, seed: int, progress: Progress | None = None) -> int:
+    """Returns how many pairs it wrote. A text of several sentences counts as that many."""
+    from regvar.training.mining import mine  # only this job needs faiss
+
+    texts = read_table(file, text_column).texts(text_column)
+    require_writable(pd.DataFrame(columns=["a", "b"]), output, file)
+    corpus = [part.strip() for text in texts for part in (sentences(text) if SEVERAL.search(text) else [text])]
+    if not (pairs := mine(corpus, seed, progress)):
+        raise RegvarError(f"No two of the {len(corpus):,} sentences of {file.name} say the same. Bring more of them.")
+    write_table(pd.DataFrame(pairs, columns=["a", "b"]), output)
+    return len(pairs)
