@@ -16,7 +16,12 @@ FILES = (
     "requirements.txt",
     "LICENSE",
     *(f"assets/{name}" for name in ("examples.csv", "ladders.csv", "no_sentiment.csv", "topics.csv")),
-    *(f"assets/{name}" for name in ("foreign.txt", "synonyms.txt", "opening.json")),
+    *(
+        f"assets/{name}"
+        for name in ("foreign.txt", "synonyms.txt", "opposites.txt", "planted_faults.csv", "opening.json")
+    ),
+    *(f"assets/evidence/{name}.json" for name in ("prior", "toy", "classification", "ablations")),
+    *(f"assets/evidence/{name}.json" for name in ("generation", "tables", "senteval", "published")),
     *(f"checkpoints/{part}.safetensors" for part in ("orthrus", "hydra", "sphere", "critic")),
     "checkpoints/config.json",
     "checkpoints/README.md",

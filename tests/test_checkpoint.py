@@ -7,10 +7,11 @@ import zipfile
 
 import pytest
 from conftest import ROOT
+from safetensors.torch import load_file, save_file
 
 import regvar
 from regvar import RegvarError
-from regvar.files import bundled
+from regvar.files import bundled, sha256
 
 
 @pytest.fixture
@@ -24,14 +25,31 @@ def edit_config(folder, change):
     (folder / "config.json").write_text(json.dumps(config))
 
 
-def test_the_shipped_checkpoint_opens_from_format_1_and_saving_it_loses_nothing(model, tmp_path):
+def test_saving_the_shipped_checkpoint_loses_nothing(model, tmp_path):
     model.save(tmp_path)
-    shipped, saved = (json.loads((folder / "config.json").read_text()) for folder in (bundled("checkpoints"), tmp_path))
-    assert shipped["regvar_format"] == 1
-    assert saved == shipped | {"regvar_format": 2, "orthrus": shipped["orthrus"] | {"head_layers": 2}}
-    for file in tmp_path.glob("*.safetensors"):
-        assert file.read_bytes() == bundled(f"checkpoints/{file.name}").read_bytes()
     assert len(list(tmp_path.iterdir())) == 4
+    for file in tmp_path.iterdir():
+        assert file.read_bytes() == bundled(f"checkpoints/{file.name}").read_bytes()
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_earlier_format_opens_and_writes_the_same_but_does_not_steer(version, model, copy):
+    weights = copy / "hydra.safetensors"
+    kept = {name: t.clone() for name, t in load_file(weights).items() if not name.startswith(("turn.", "cones"))}
+    save_file(kept, weights)
+
+    def as_then(config):
+        config.update(regvar_format=version)
+        config["sha256"]["hydra"] = sha256(weights)
+        del config["hydra"]["turns"]
+        if version == 1:
+            del config["orthrus"]["head_layers"]
+
+    edit_config(copy, as_then)
+    earlier, text = regvar.load(copy), "The room was dirty."
+    assert [p.text for p in earlier.paraphrase(text)[0]] == [p.text for p in model.paraphrase(text)[0]] != []
+    with pytest.raises(RegvarError, match="regvar train hydra"):
+        earlier.steer(text)
 
 
 def test_a_users_model_reopens_the_same_and_holds_none_of_their_text(topic_model, examples, copy):

@@ -87,3 +87,15 @@ def test_data_sentiment_keeps_held_out_rows_and_their_copies_out_of_training(run
     assert not set(train.text.str.lower()) & {*yelp.text.str.lower(), *calibration.text.str.lower()}
     assert texts[0] in set(train.text) and train.strength.between(0, 1).all()
     assert set(train.label) == {"positive", "negative", "neutral"}
+
+
+def test_evaluate_hydra_measures_the_guard_strength_and_steering(run, tmp_path):
+    (tmp_path / "rows.csv").write_text("text,label\nThe 2 rooms were dirty.,0\nI like this phone.,1\nUnread.,1\n")
+    stars = ["Absolutely awful!,1", "Extremely good!,5", "It was dirty.,3", "I like it.,3"] * 2
+    (tmp_path / "stars.csv").write_text("\n".join(["text,stars", *stars]))
+    options = ["--first", 2, "--stars", tmp_path / "stars.csv", "--no-judges", "--json"]
+    sections = json.loads(run("evaluate", "hydra", tmp_path / "rows.csv", *options)[1])
+    refused = {kind: figures["value"] for kind, figures in sections["the guard refuses"].items()}
+    assert refused.pop("no fault") < min(refused.values()) and len(refused) == 7
+    assert sections["λ = 20"]["stronger_by_the_star_model"]["value"] == 1 and sections["λ = 20"]["covered"]["n"] == 2
+    assert sections["in all those outputs"]["numbers_kept"]["value"] == sections["steering"]["covered"]["value"] == 1

@@ -157,3 +157,15 @@ def test_a_users_own_model_and_sentences_can_be_served(visit, topic_model, tmp_p
         page.get_by_role("button", name="</script><b>The ${plot} of the movie</b>").click()
         expect(page.locator("#verdict .label")).to_have_text("film")
         expect(page.locator("#maps")).to_be_hidden()
+
+
+def test_flipping_the_angle_shows_a_turned_sentence_marked_as_such(visit, model):
+    page = visit()
+    turned = model.steer(page.locator("#sentence").input_value())[0]
+    page.get_by_role("button", name="Flip its angle").click()
+    expect(page.locator("#turned .text")).to_have_text(turned.text)
+    expect(page.locator("#turned")).to_contain_text("not a paraphrase")
+    assert turned.text not in paraphrases(page).all_inner_texts()
+    page.locator("#sentence").fill("The train leaves at noon.")
+    expect(page.get_by_role("button", name="Flip its angle")).to_be_disabled()
+    expect(page.locator("#turned")).to_be_hidden()

@@ -142,3 +142,10 @@ def test_an_impossible_number_of_outputs_is_refused(model, n):
 def test_a_users_model_borrows_the_decoder_and_guards_its_own_label(topic_model):
     (found,) = topic_model.paraphrase(["The acting in this movie is very good."], n=2)
     assert found and {paraphrase.label for paraphrase in found} == {"film"}
+
+
+def test_steering_turns_the_sentiment_and_keeps_the_topic(model):
+    topics = {"The soup was delicious.": "soup", "I hate this phone.": "phone", "The waiter was very rude.": "waiter"}
+    for source, turned in zip(model.analyze(topics), model.steer(topics), strict=True):
+        assert turned.label != source.label and topics[source.text] in turned.text.lower()
+    assert model.steer(["10/10"]) == [None]

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from regvar.cli import augment, data, deploy, evaluate, study, train, use
+from regvar.cli import augment, data, deploy, evaluate, evidence, study, train, use
 from regvar.errors import RegvarError
 
 app = typer.Typer(
@@ -15,8 +15,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (use.serve, use.analyze, augment.augment, augment.codes, deploy.deploy):
+for command in (use.serve, use.analyze, augment.augment, augment.codes, train.mine, deploy.deploy):
     app.command()(command)
+for experiment in (evidence.paper, evidence.senteval, evidence.claims):
+    evaluate.app.command()(experiment)
 app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="evaluate")
 app.add_typer(study.app, name="study")

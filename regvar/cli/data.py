@@ -1,6 +1,7 @@
 """`regvar data`."""
 
 import json
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,24 @@ import regvar
 from regvar.cli.common import Output, Seed
 from regvar.files import EXAMPLES, OPENING, replacing
 
-app = typer.Typer(help="Prepare the data behind the shipped model.", no_args_is_help=True)
+app = typer.Typer(help="Fetch and prepare data.", no_args_is_help=True)
+
+
+class DataSet(StrEnum):
+    KOTZIAS = "kotzias"
+
+
+@app.command()
+def fetch(
+    name: DataSet,
+    data_dir: Annotated[
+        Path | None, typer.Option(help="Take the files from this folder, and download nothing.")
+    ] = None,
+) -> None:
+    """Download the paper's data set from UCI, check its hashes, and print the folder that it is kept in."""
+    from regvar.data.kotzias import fetch_kotzias
+
+    typer.echo(fetch_kotzias(data_dir))
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """`regvar evaluate`."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,7 +20,7 @@ class _ModelByDefault(TyperGroup):
         return super().parse_args(ctx, args if named else ["model", *args])
 
 
-app = typer.Typer(cls=_ModelByDefault, help="Measure a model (the default: `regvar evaluate FILE`) or augmentation.")
+app = typer.Typer(cls=_ModelByDefault, help="Measure a model (`regvar evaluate FILE`), augmentation or a paper.")
 
 
 @app.command()
@@ -44,6 +45,28 @@ def model(
         typer.echo("These are the bundled examples: model-written, model-labelled, and no test set.", err=True)
     plan = report.Plan(lam, sources, judges, seed)
     sections = report.evaluate(regvar.load(checkpoint), files or [EXAMPLES], plan, ratings, text_column, label_column)
+    _print_sections(sections, as_json)
+
+
+@app.command()
+def hydra(
+    files: Annotated[list[Path], typer.Argument(help="Labelled tables.")],
+    checkpoint: CheckpointName = None,
+    first: Annotated[int, typer.Option(min=1, help="How many rows to take from the top of each.")] = 100,
+    stars: Annotated[
+        Path | None, typer.Option(help="A table of text and stars, for a second model of strength.")
+    ] = None,
+    judges: Annotated[bool, typer.Option(help="Have public models (2.4 GB) judge label, meaning and fluency.")] = True,
+    as_json: AsJson = False,
+    seed: Seed = 0,
+) -> None:
+    """Measure a decoder and the guard closely: planted faults, new words, fluency, strength and steering."""
+    from regvar.evaluation.hydra import evaluate_hydra
+
+    _print_sections(evaluate_hydra(regvar.load(checkpoint), files, first, stars, judges, seed), as_json)
+
+
+def _print_sections(sections: Iterable[tuple[str, dict[str, Any]]], as_json: bool) -> None:
     if as_json:
         typer.echo(json.dumps(dict(sections), indent=2, ensure_ascii=False))
         return
@@ -93,6 +116,6 @@ def _described(figures: dict[str, Any]) -> str:
     ranges = [
         f"  {name} {figures[name][0]:.3f} to {figures[name][1]:.3f}"
         for name in ("interval", "prior")
-        if name in figures
+        if figures.get(name)
     ]
     return f"{figures['value']:.3f}  n = {figures['n']:<6,}{''.join(ranges)}".rstrip()

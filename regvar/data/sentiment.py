@@ -12,12 +12,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from regvar.data.kotzias import KOTZIAS, read_kotzias
 from regvar.data.lexicon import VALENCE, Ladder, ladders, topics, vader
-from regvar.data.table import read_table
 from regvar.files import bundled
 from regvar.text import fingerprint, with_articles
 
-KOTZIAS = {"yelp": "yelp_labelled.txt", "amazon": "amazon_cells_labelled.txt", "imdb": "imdb_labelled.txt"}
 OPPOSITE = {"positive": "negative", "negative": "positive"}
 DEGREES = {"a bit ": -0.7, "somewhat ": -0.6, "": 0.0, "really ": 0.5, "so ": 0.5, "absolutely ": 0.8}
 FRAMES = (
@@ -35,17 +34,6 @@ QUESTIONS = (
 )
 
 Row = tuple[str, str, float]
-
-
-def read_kotzias(folder: Path) -> pd.DataFrame:
-    """Columns text, label, source and held_out: every fourth row, which the shipped model never sees."""
-    parts = []
-    for source, name in KOTZIAS.items():
-        table = read_table(folder / name)
-        labels = ["positive" if label == "1" else "negative" for label in table.labels()]
-        part = pd.DataFrame({"text": table.texts(), "label": labels, "source": source})
-        parts.append(part.assign(held_out=part.index % 4 == 3))
-    return pd.concat(parts, ignore_index=True)
 
 
 def word_strength(text: str) -> float:

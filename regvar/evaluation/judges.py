@@ -1,23 +1,24 @@
-"""Two public models that judge paraphrases. They take no part in training or in the guard."""
+"""Three public models that judge paraphrases. They take no part in training or in the guard."""
 
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import torch
-from transformers import AutoModelForSequenceClassification
+from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification
 
-from regvar.models.backbone import length_batches
+from regvar.models.backbone import length_batches, pad
 from regvar.models.pretrained import device, load_pretrained
 
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 ENTAILMENT = "facebook/bart-large-mnli"
-BATCH_CHARACTERS = 2000
+FLUENCY = "openai-community/gpt2"
+BATCH_CHARACTERS, BATCH_TOKENS = 2000, 500
 
 
 @cache
 def _judge(name: str) -> tuple[Any, Any]:
-    return load_pretrained(AutoModelForSequenceClassification, name)
+    return load_pretrained(AutoModelForCausalLM if name == FLUENCY else AutoModelForSequenceClassification, name)
 
 
 @torch.no_grad()
@@ -38,6 +39,23 @@ def sentiments(texts: Sequence[str]) -> list[str]:
 
 
 def same_meaning(pairs: Sequence[tuple[str, str]]) -> list[bool]:
-    """Whether each side of a pair entails the other."""
-    verdicts = _verdicts(ENTAILMENT, [*pairs, *((b, a) for a, b in pairs)])
-    return [verdicts[i] == verdicts[i + len(pairs)] == "entailment" for i in range(len(pairs))]
+    """Whether each side of a pair entails the other. A copy does, unasked."""
+    standing = [(a, b) for a, b in dict.fromkeys(pairs) if a != b]
+    for _ in range(2):
+        verdicts = zip(standing, _verdicts(ENTAILMENT, standing), strict=True)
+        standing = [(b, a) for (a, b), verdict in verdicts if verdict == "entailment"]
+    passed = set(standing)
+    return [a == b or (a, b) in passed for a, b in pairs]
+
+
+@torch.no_grad()
+def perplexities(texts: Sequence[str]) -> list[float]:
+    """For each token, after the mark that starts a document."""
+    model, tokenizer = _judge(FLUENCY)
+    rows = tokenizer([tokenizer.bos_token + text for text in texts], truncation=True).input_ids
+    found = torch.zeros(len(rows), device=device())
+    for batch in length_batches([len(row) for row in rows], BATCH_TOKENS):
+        ids, mask = pad([rows[i] for i in batch], 0)
+        log_p = model(input_ids=ids[:, :-1]).logits.log_softmax(dim=2).gather(2, ids[:, 1:, None])[..., 0]
+        found[batch] = (-(log_p * mask[:, 1:]).sum(dim=1) / mask[:, 1:].sum(dim=1)).exp()
+    return found.tolist()

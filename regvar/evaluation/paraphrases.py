@@ -1,35 +1,59 @@
-"""Measures of Hydra at one λ, on the best output for each source."""
+"""Measures of a paraphraser, on its best output for each source."""
 
-from collections.abc import Sequence
-from statistics import mean, median
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from regvar.evaluation.judges import same_meaning, sentiments
-from regvar.evaluation.shares import share
+import numpy as np
+
+from regvar.evaluation import judges
+from regvar.evaluation.shares import share, summed_up
 from regvar.pipeline import Analysis, Model
 from regvar.text import change, fingerprint, new_words
+
+Pair = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Asks the models in `judges`. `cached(name, items, compute)` may keep their answers."""
+
+    cached: Callable[[str, Any, Callable[[], Any]], Any] = lambda name, items, compute: compute()
+    meaning: bool = True  # the slow one
+
+    def ask(self, question: Callable[[Any], Any], items: Sequence[Any]) -> Any:
+        return self.cached(question.__name__, items, lambda: question(items))
 
 
 def paraphrases(
     model: Model, sources: Sequence[Analysis], labels: Sequence[str], lam: float, judged: bool, seed: int
 ) -> dict[str, Any]:
-    outputs = model.paraphrase([source.text for source in sources], lam, seed=seed)
-    made = [(source, found[0], label) for source, found, label in zip(sources, outputs, labels, strict=True) if found]
-    pairs = [(source.text, output.text) for source, output, _ in made]
+    texts = [source.text for source in sources]
+    return measures(model, texts, labels, best_outputs(model, texts, lam, seed), Judge() if judged else None)
+
+
+def best_outputs(model: Model, texts: Sequence[str], lam: float, seed: int) -> list[str | None]:
+    return [found[0].text if found else None for found in model.paraphrase(texts, lam, seed=seed)]
+
+
+def measures(
+    model: Model, texts: Sequence[str], labels: Sequence[str], outputs: Sequence[str | None], judge: Judge | None
+) -> dict[str, Any]:
+    made = [(text, output, label) for text, output, label in zip(texts, outputs, labels, strict=True) if output]
     report = {"covered": share(map(bool, outputs))}
     if not made:
         return report
-    if judged and model.is_sentiment:
-        before, after = (sentiments(texts) for texts in zip(*pairs, strict=True))
-        gold = [label for _, _, label in made]
-        report["label_kept"] = share(
-            new == label for old, new, label in zip(before, after, gold, strict=True) if old == label
-        )
-    if judged:
-        report["meaning_kept"] = share(same_meaning(pairs))
+    sources, written, gold = zip(*made, strict=True)
+    pairs = list(zip(sources, written, strict=True))
+    if judge and model.is_sentiment:
+        verdicts = zip(judge.ask(judges.sentiments, sources), judge.ask(judges.sentiments, written), gold, strict=True)
+        report["label_kept"] = share(new == label for old, new, label in verdicts if old == label)
+    if judge and judge.meaning:
+        report["meaning_kept"] = share(judge.ask(judges.same_meaning, pairs))
+    norms = zip(model.analyze(sources), model.analyze(written), strict=True)
     return report | {
         "copies": share(fingerprint(a) == fingerprint(b) for a, b in pairs),
-        "change": {"value": mean(change(a, b) for a, b in pairs), "n": len(pairs)},
-        "new_words": {"value": mean(new_words(a, b) for a, b in pairs), "n": len(pairs)},
-        "median_norm_ratio": {"value": median(out.norm / source.norm for source, out, _ in made), "n": len(pairs)},
+        "change": summed_up([change(a, b) for a, b in pairs], np.mean),
+        "new_words": summed_up([new_words(a, b) for a, b in pairs], np.mean),
+        "median_norm_ratio": summed_up([b.norm / a.norm for a, b in norms], np.median),
     }

@@ -34,7 +34,9 @@ def _texts(path: Path, texts: list[str]) -> list[int]:
     return [i for i, text in enumerate(texts) if text]
 
 
-def _labelled(model: Model, path: Path, text_column: str | None, label_column: str | None) -> list[tuple[str, str]]:
+def labelled_rows(
+    model: Model, path: Path, text_column: str | None = None, label_column: str | None = None
+) -> list[tuple[str, str]]:
     table = read_table(path, text_column)
     texts, labels = table.texts(text_column), table.labels(label_column, text_column)
     known = {label_key(name): name for name in model.labels}
@@ -60,7 +62,7 @@ def evaluate(
     label_column: str | None = None,
 ) -> Iterator[Section]:
     """Yields each section as soon as it is measured. Rated sentences count towards the tail and dilation too."""
-    tables = {path: _labelled(model, path, text_column, label_column) for path in files}
+    tables = {path: labelled_rows(model, path, text_column, label_column) for path in files}
     labels = [label for rows in tables.values() for _, label in rows]
     analyses = []
     for path, rows in tables.items():

@@ -7,7 +7,7 @@ from typing import Any
 import gradio as gr
 from starlette.middleware import Middleware
 
-from regvar.web import api, data, explore, study
+from regvar.web import api, data, evidence, explore, study
 from regvar.web.lane import QUEUE_LENGTH
 from regvar.web.pages import BoundedBodies
 from regvar.web.served import Served
@@ -21,6 +21,7 @@ def launch(checkpoint: str | None, examples: Path | None, text_column: str | Non
     """Serves until it is interrupted. `options` go to Gradio's own `launch`."""
     served, workspaces = Served(checkpoint), Workspaces()
     routes = [*explore.routes(served, workspaces), *data.routes(workspaces, checkpoint), *study.routes(served.model)]
+    routes += evidence.routes()
     cache = (CACHE_SECONDS, CACHE_SECONDS)
     with gr.Blocks(title="regvar", analytics_enabled=False, fill_width=True, delete_cache=cache) as blocks:
         explore.add_page(served.opening(examples, text_column))

@@ -119,8 +119,12 @@ class Background:
             self.tasks = [other for other in self.tasks if other is not task]
 
 
-def _in_process(work: Callable[..., Any], arguments: tuple[Any, ...], sender: Connection) -> None:
+def lower_priority() -> None:
     psutil.Process().nice(psutil.IDLE_PRIORITY_CLASS if os.name == "nt" else 19)
+
+
+def _in_process(work: Callable[..., Any], arguments: tuple[Any, ...], sender: Connection) -> None:
+    lower_priority()
     recent: list[dict[str, float]] = []
 
     def progress(stage: str, done: int, total: int, losses: dict[str, float]) -> None:

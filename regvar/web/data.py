@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import BaseRoute
 
 from regvar.errors import RegvarError
+from regvar.methods import BASELINES, METHODS
 from regvar.text import marked
 from regvar.web import jobs, zerogpu
 from regvar.web.background import Background, Task
@@ -44,7 +45,10 @@ def routes(workspaces: Workspaces, checkpoint: str | None) -> list[BaseRoute]:
     @router.get("/train")
     def data_page(request: Request) -> Response:
         name = request.url.path.rpartition("/")[2].capitalize()
-        body = static("data.html").format(hours=LIFETIME_HOURS, bytes=MAX_BODY_BYTES, mb=MAX_BODY_BYTES // 10**6)
+        methods = "".join(f'<option value="{key}">{METHODS[key].title}</option>' for key in ("hydra", *BASELINES))
+        body = static("data.html").format(
+            hours=LIFETIME_HOURS, bytes=MAX_BODY_BYTES, mb=MAX_BODY_BYTES // 10**6, methods=methods
+        )
         return page(name, body, SCRIPTS, ["data.css"], name)
 
     def take(name: str, content: bytes) -> Workspace:
@@ -95,7 +99,8 @@ def routes(workspaces: Workspaces, checkpoint: str | None) -> list[BaseRoute]:
             trained = kind == "codes" and (task := workspace.tasks.get("train")) and task.result
             model = str(workspace.job("train").folder) if trained else checkpoint
             job = jobs.Job(workspace.file, workspace.folder / kind, jobs.Choices(**workspace.choices), model)
-            bounded = kind == "augment" and workspace.preview["characters"] <= zerogpu.MAX_CHARACTERS
+            bounded = (kind, job.choices.method) == ("augment", "hydra")
+            bounded &= workspace.preview["characters"] <= zerogpu.MAX_CHARACTERS
             shortcut = partial(on_gpu, job, dict(request.headers)) if on_gpu and bounded else None
             workspace.tasks[kind] = background.start(Task(jobs.JOBS[kind], job), shortcut)
             if kind == "augment":

@@ -10,12 +10,15 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse, StreamingResponse
 from starlette.routing import BaseRoute
 
+from regvar.errors import RegvarError
+from regvar.methods import find_method, run_baseline
 from regvar.web.lane import Gatherer
 from regvar.web.pages import Route, framed, page, static
 from regvar.web.served import Served
+from regvar.web.standby import Standby
 from regvar.web.workspaces import Workspaces
 
-SCRIPTS = ("codes.js", "server.js", "charts.js", "sphere.js", "explore.js")
+SCRIPTS = ("codes.js", "server.js", "charts.js", "sphere.js", "extras.js", "explore.js")
 Sentence = Annotated[str, Body(embed=True)]
 Key = Annotated[str | None, Header(alias="X-Regvar-Key")]
 
@@ -35,7 +38,7 @@ def add_page(opening: dict[str, Any]) -> None:
 
 
 def routes(served: Served, workspaces: Workspaces) -> list[BaseRoute]:
-    router = APIRouter(route_class=Route)
+    router, standby = APIRouter(route_class=Route), Standby()
 
     def readings(model: Any, sentences: list[str]) -> list[Any]:
         from regvar.web import views
@@ -85,5 +88,34 @@ def routes(served: Served, workspaces: Workspaces) -> list[BaseRoute]:
 
         served.decoder.require_room()
         return StreamingResponse(stream(), media_type="application/x-ndjson")
+
+    @router.post("/api/explore/compare")
+    async def compare(
+        model: Chosen,
+        sentence: Sentence,
+        method: Annotated[str, Body()],
+        lam: Annotated[float, Body(ge=1, le=20)] = 1.3,
+    ) -> dict[str, Any]:
+        from regvar.web import views
+
+        views.checked(sentence)
+        served.decoder.require_room()
+        if method == "hydra":
+            return {"output": await served.decoder.run(lambda: views.best(model, sentence, lam), 1), "details": ""}
+        if not find_method(method).baseline:
+            raise RegvarError(f"The method {method} rewrites nothing. Choose another.")
+        (output,), details = await standby(run_baseline, method, [sentence], [lam], 0)
+        return {
+            "output": await served.decoder.run(lambda: views.compared(model, sentence, output), 1),
+            "details": details,
+        }
+
+    @router.post("/api/explore/steer")
+    async def steer(model: Chosen, sentence: Sentence) -> dict[str, Any]:
+        from regvar.web import views
+
+        views.checked(sentence)
+        served.decoder.require_room()
+        return {"output": await served.decoder.run(lambda: views.steered(model, sentence))}
 
     return router.routes

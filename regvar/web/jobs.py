@@ -36,6 +36,8 @@ class Choices(BaseModel):
     seed: int = Field(default=0, ge=0, lt=2**32)
     extremes_only: bool = False
     balance: bool = False
+    method: str = Field(default="hydra", max_length=40)
+    unguarded: bool = False
     kappa: float = Field(default=0.25, ge=0.02, le=0.9)
 
     def columns(self) -> "Columns":
@@ -46,7 +48,9 @@ class Choices(BaseModel):
     def plan(self) -> "Plan":
         from regvar.augmentation import Plan
 
-        return Plan(self.n, self.lam, self.max_lam, self.seed, self.extremes_only, self.balance)
+        return Plan(
+            self.n, self.lam, self.max_lam, self.seed, self.extremes_only, self.balance, self.method, self.unguarded
+        )
 
 
 @dataclass(frozen=True)
@@ -148,6 +152,8 @@ def evaluate(job: Job, progress: "Progress") -> dict[str, Any]:
     from regvar.evaluation.gains import method_note, sections
 
     table, columns, plan = job.table_to_rewrite(), job.labelled_columns(), job.choices.plan()
+    if plan.method != "hydra":
+        raise RegvarError("This comparison measures Hydra alone. Choose it as the method.")
     result = does_it_help(table, columns, regvar.load(job.checkpoint), plan, progress=progress)
     return {"shown": {"verdict": result["verdict"], "note": method_note(result), "sections": list(sections(result))}}
 

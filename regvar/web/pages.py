@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from regvar.errors import RegvarError
 
 STATIC = Path(__file__).parent / "static"
-NAVIGATION = {"Explore": "./", "Augment": "augment", "Train": "train", "Study": "study"}
+NAVIGATION = {"Explore": "./", "Augment": "augment", "Train": "train", "Study": "study", "Evidence": "evidence"}
 MAX_BODY_BYTES, MAX_OTHER_BYTES = 20_000_000, 1_000_000
 UPLOADS = ("/api/data", "/api/study/owner/create")
 
@@ -36,7 +36,7 @@ def framed(body: str, current: str | None) -> str:
 
 
 def page(title: str, body: str, scripts: Sequence[str], styles: Sequence[str], current: str | None) -> HTMLResponse:
-    """A whole page in one response. It may run no other script and call no other host."""
+    """A whole page in one response. It may call no other host, and run no script without its nonce."""
     nonce = secrets.token_urlsafe()
     document = Template(static("page.html")).substitute(
         title=title,
@@ -50,7 +50,7 @@ def page(title: str, body: str, scripts: Sequence[str], styles: Sequence[str], c
 
 
 class Route(APIRoute):
-    """Keeps the reply out of caches, and sends any refusal as `{"error": message}`."""
+    """Keeps the reply out of caches unless it says otherwise, and sends any refusal as `{"error": message}`."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
@@ -65,7 +65,7 @@ class Route(APIRoute):
             except RequestValidationError as error:
                 first = error.errors()[0]
                 response = JSONResponse({"error": f"Check {first['loc'][-1]}: {first['msg']}."}, 400)
-            response.headers["Cache-Control"] = "no-store"
+            response.headers.setdefault("Cache-Control", "no-store")
             return response
 
         return handler

@@ -4,6 +4,7 @@ import re
 import tempfile
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Literal
@@ -13,7 +14,7 @@ from pydantic import Base64Bytes, BaseModel, Field
 from starlette.routing import BaseRoute
 
 from regvar.errors import RegvarError
-from regvar.methods import METHODS
+from regvar.methods import METHODS, run_baseline
 from regvar.study import owner
 from regvar.study.choices import Include, Sheet
 from regvar.study.design import Study
@@ -21,6 +22,7 @@ from regvar.study.plan import MAX_METHODS, RANGES, Plan
 from regvar.study.sections import sections
 from regvar.study.store import Store
 from regvar.web import pages
+from regvar.web.background import Background
 from regvar.web.study_access import Owner
 
 if TYPE_CHECKING:
@@ -50,7 +52,8 @@ class Creation(BaseModel):
         with tempfile.TemporaryDirectory() as folder:
             file = self.file.saved(Path(folder)) if self.file else None
             outputs = [upload.saved(Path(folder)) for upload in self.outputs]
-            return create(model, self.plan, Inputs(file, self.text_column or None, self.label_column or None, outputs))
+            inputs = Inputs(file, self.text_column or None, self.label_column or None, outputs)
+            return create(model, self.plan, inputs, partial(Background().call, run_baseline))
 
 
 class Query(BaseModel):

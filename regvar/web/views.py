@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from regvar.errors import RegvarError
+from regvar.methods import BASELINES, METHODS
+from regvar.methods.checked import objections
 from regvar.pipeline import GRID, SWEEP_OUTPUTS, Analysis, Model, text_problem
 from regvar.text import marked
 
@@ -81,6 +83,27 @@ def paraphrases(model: Model, sentence: str, parts: Sequence[Sequence[float]]) -
         }
 
 
+def _output(model: Model, sentence: str, analysis: Analysis) -> dict[str, Any]:
+    return _points(model, [analysis])[0] | {"pieces": marked(sentence, analysis.text)}
+
+
+def compared(model: Model, sentence: str, output: str | None) -> dict[str, Any] | None:
+    """A baseline's output, with what the guard makes of it."""
+    if output is None or text_problem(output):
+        return None
+    return _output(model, sentence, model.analyze(output)[0]) | {"refusal": objections(model, [(sentence, output)])[0]}
+
+
+def best(model: Model, sentence: str, lam: float) -> dict[str, Any] | None:
+    found = model.rewrite([(sentence, lam)], SWEEP_OUTPUTS, 0, hurried=True)[0]
+    return _output(model, sentence, found[0]) if found else None
+
+
+def steered(model: Model, sentence: str) -> dict[str, Any] | None:
+    (turned,) = model.steer(sentence)
+    return _output(model, sentence, turned) if turned else None
+
+
 def opening(model: Model, examples: Sequence[str]) -> dict[str, Any]:
     """All that the page needs to show a worked example without calling the server."""
     texts = [text for text in dict.fromkeys(examples) if not text_problem(text, MAX_CHARACTERS)]
@@ -102,6 +125,8 @@ def opening(model: Model, examples: Sequence[str]) -> dict[str, Any]:
         "grid": GRID,
         "lam": OPENING_LAMBDA,
         "chips": chips,
+        "steers": model.steers,
+        "methods": {name: (METHODS[name].title, METHODS[name].description) for name in ("hydra", *BASELINES)},
         "examples": _points(model, model.analyze(texts)),
         "reading": readings(model, chips[:1])[0],
         "paraphrases": next(paraphrases(model, chips[0], [GRID])),

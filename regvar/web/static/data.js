@@ -2,7 +2,7 @@
 
 const PAGE = location.pathname.split("/").at(-1);
 const NUMBERS = ["n", "lam", "max_lam", "seed", "kappa"];
-const SWITCHES = ["balance", "extremes_only"];
+const SWITCHES = ["balance", "extremes_only", "unguarded"];
 const POLL_MS = 600;
 
 let workspace = null;
@@ -36,12 +36,15 @@ function choices() {
     text_column: header[$("text_column").value] ?? null,
     label_column: header[$("label_column").value] ?? null,
     unlabelled: $("label_column").value === "none",
+    method: $("method").value,
     ...Object.fromEntries(NUMBERS.filter((id) => $(id).validity.valid).map((id) => [id, $(id).value === "" ? null : $(id).valueAsNumber])),
     ...Object.fromEntries(SWITCHES.map((id) => [id, $(id).checked])),
   };
 }
 
-function showColumns() {
+function showChoices() {
+  $("guard-choice").hidden = $("method").value === "hydra";
+  $("unguarded").checked &&= !$("guard-choice").hidden;
   const chosen = [$("text_column"), $("label_column")].map((select) => (select.classList.toggle("wanted", !select.value), select.value));
   for (const cell of $("preview").querySelectorAll("th, td")) cell.classList.toggle("chosen", chosen.includes(`${cell.cellIndex}`));
 }
@@ -59,7 +62,8 @@ function showFile() {
   $("label_column").append(html("option", { value: "none", ...(saved.unlabelled && { selected: "" }) }, "No labels"));
   for (const id of NUMBERS) $(id).value = saved[id] ?? "";
   for (const id of SWITCHES) $(id).checked = saved[id];
-  showColumns();
+  $("method").value = saved.method;
+  showChoices();
 }
 
 function showStatus(kind, task) {
@@ -162,8 +166,8 @@ $("copy-link").addEventListener("click", () => copy(location.href, $("copy-link"
 $("delete").addEventListener("click", () => refresh("api/data", { method: "DELETE" }));
 for (const node of element.querySelectorAll("[data-start]")) node.addEventListener("click", () => start(node));
 for (const form of element.querySelectorAll("form")) form.addEventListener("submit", (event) => event.preventDefault());
-for (const id of ["text_column", "label_column", ...NUMBERS, ...SWITCHES]) {
-  $(id).addEventListener("change", () => (showColumns(), save("choices", choices()).catch(() => {}))); // starting a job saves again
+for (const id of ["text_column", "label_column", "method", ...NUMBERS, ...SWITCHES]) {
+  $(id).addEventListener("change", () => (showChoices(), save("choices", choices()).catch(() => {}))); // starting a job saves again
 }
 window.addEventListener("hashchange", followLink);
 followLink();

@@ -100,6 +100,7 @@ function update(changes) {
   $("explore").classList.remove("stale");
   showVerdict();
   showDilation();
+  resetExtras();
 }
 
 const writer = createWriter(
@@ -183,7 +184,7 @@ $("lambda").addEventListener("input", showDilation);
 $("find").addEventListener("click", sphere.turnToVisitor);
 $("copy-link").addEventListener("click", () => (rememberInLink(), copy(location.href, $("copy-link"))));
 $("open-how").addEventListener("click", () => $("how").showModal());
-$("how").addEventListener("click", (event) => event.target === $("how") && $("how").close());
+for (const dialog of [$("how"), $("compare")]) dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
 window.addEventListener("hashchange", followLink);
 
 addFixedParts();

@@ -61,7 +61,7 @@ function createSphere(onPick) {
     }
   }
 
-  function drawVisitor({ reading, lam, map, paraphrases }, colour) {
+  function drawVisitor({ reading, lam, map, paraphrases, turned }, colour) {
     const [ink, paper] = [colour("--ink"), colour("--card")];
     const own = reading.note ? colour("--muted") : colour(colourName(reading.label));
     const along = (radius) => project(reading.at[map], radius);
@@ -76,6 +76,12 @@ function createSphere(onPick) {
       stroke(diamond, ink, 3);
       pen.fillStyle = colour("--mark-strong");
       pen.fill();
+    }
+    if (turned) {
+      const [end, other] = [project(turned.at[map], distance(turned.norm)), colour(colourName(turned.label))];
+      stroke([along(0), end], other, 2, 1, [6, 5]);
+      disc(end, 10.5, paper, ink);
+      disc(end, 7.5, other, null);
     }
     disc(along(distance(reading.norm)), 4.5, paper, ink);
     disc(rider, 17, own, null, 0.22);
