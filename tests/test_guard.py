@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from regvar.models.grammar import SLIPS
 from regvar.models.guard import refusals
 from regvar.models.passages import Passage
 from regvar.models.protect import protect
@@ -83,6 +84,9 @@ def test_a_true_paraphrase_passes(refusal, source, output):
         ("The room was clean.", "The room was comfortable.", "word"),
         ("The pizza was great.", "The hotel was great.", "word"),
         ("My husband liked it.", "My wife liked it.", "word"),
+        ("The lighting is warm.", "The lights are warm.", "word"),
+        ("It was not bad.", "It was not awful.", "negation"),
+        ("This is one of the good shops.", "This is the good shops.", "claim dropped"),
         ("The clerk was very helpful.", "The clerk was helpful.", "softening"),
         ("Move my seat from 10 to 4.", "Move my seat from 4 to 10.", "roles"),
         ("The tent is warmer than the cabin.", "The cabin is warmer than the tent.", "roles"),
@@ -155,3 +159,7 @@ def test_only_changed_words_are_marked():
 @given(st.text('aB .!?"()\n\r\t🥟') | st.text())
 def test_splitting_into_sentences_loses_no_character(text):
     assert "".join(sentences(text)) == text
+
+
+def test_a_participle_after_do_is_a_slip():
+    assert SLIPS.search("The parcel doesn't have arrived.") and not SLIPS.search("The parcel doesn't need a label.")

@@ -3,18 +3,21 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from random import Random
 from typing import Any
 
 import pandas as pd
 
 import regvar
+from regvar import models
 from regvar.errors import RegvarError
 from regvar.evaluation import judges
 from regvar.evaluation.paraphrases import Judge, measures
 from regvar.evaluation.shares import share
 from regvar.evidence.fasttext_gain import SETTINGS, distinct, f1_gain, require_fasttext
 from regvar.evidence.inputs import Inputs
+from regvar.files import bundled, sha256
 from regvar.methods import BASELINES, Outputs, load_baseline, run_own
 from regvar.methods.checked import objections
 from regvar.models.checkpoint import shipped_digest
@@ -66,7 +69,7 @@ def generation(inputs: Inputs) -> dict[str, Any]:
     }
     return {
         "files": inputs.hashes("yelp"),
-        "checkpoint": bench.ours,
+        "checkpoint": shipped_digest("orthrus", "hydra", "critic"),
         "design": vars(design) | {"train": len(bench.train), "test": len(bench.test), "lambdas": LAMBDAS},
         "test_extremes": sum(bench.extreme),
         "seeds": list(range(design.seeds)),
@@ -92,7 +95,11 @@ class _Bench:
         )
         self.texts = [text for text, _ in self.train + self.shown]
         self.lams = Random(0).choices(LAMBDAS, k=len(self.texts))
-        self.ours = shipped_digest("orthrus", "hydra", "critic")
+        rules = [
+            *Path(models.__file__).parent.glob("*.py"),
+            *map(bundled, ("assets/synonyms.txt", "assets/ladders.csv")),
+        ]
+        self.ours = digest(shipped_digest("orthrus", "hydra", "critic"), sorted(map(sha256, rules)))
         self.judge = None if inputs.quick else Judge(lambda name, items, compute: self.steps([name, items], compute))
 
     def written(self, identity: list[Any], rewrite: Callable[..., Outputs]) -> Outputs:

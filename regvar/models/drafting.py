@@ -30,7 +30,7 @@ class Brief:
     sentence: str
     dilation: float
     reword: float
-    sober: bool  # a sentence with no opinion word gains no emphasis
+    sober: bool  # it gains no exclamation mark, and no emphasis at all if it has no opinion word
     code: tuple[float, ...] | None = None  # in place of the sentence's own
 
 
@@ -83,8 +83,8 @@ class Drafter:
         fixed = {word for word in parsed.content if not is_graded(word) and word not in free}
         offered = {word for rewording in listed for new in rewording.new for word in new.split()}
         words = (forbidden(parsed) - offered) | ({"?"} if not parsed.asks else set())
-        if sober and not (parsed.count(INTENSIFIERS) or any(map(is_graded, parsed.content))):
-            words |= EMPHASIS
+        if sober:
+            words |= {"!"} if parsed.count(INTENSIFIERS) or any(map(is_graded, parsed.content)) else EMPHASIS
         tokens, claims = self._tokens(text, fixed)
         return Source(tokens, claims, tuple(sorted(self._tokens_of(words) - set(tokens))))
 

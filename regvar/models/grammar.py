@@ -27,7 +27,7 @@ SLIPS = re.compile(
     | (?:^|\bwhy[ ])(?:(?:do|does|did|will|is|are)[ ]not|cannot)[ ](?:I|it|you|my|the|this)\b
     | \bha(?:ve|s|d)[ ](?:{EMPHASIS})[ ](?!\w+(?:ed|en|de|t|d|ne|wn)\b)(?:an?|the|one|my|to|access)\b
     | \b(?:{EMPHASIS})[ ]?[.!?] | \bof[ ]me\b | \b(?:an?|the)[ ](?:an?|the|my|this|our|your)\b
-    | \b(?:the|an?|my|and|of)[.!?]
+    | \b(?:the|an?|my|and|of)[.!?] | \b(?:is|was)[ ]it[.!]
     """,
     re.VERBOSE | re.IGNORECASE,
 )

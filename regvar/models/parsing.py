@@ -152,15 +152,15 @@ class Parsed:
         return sorted(heads)
 
     @cached_property
+    def denied(self) -> list[str]:
+        """The words that follow a negation in their clause."""
+        clauses = CLAUSE_BREAK.split(self.text) if self.count(NEGATIONS) else []
+        return [w for clause in clauses for w in dropwhile(lambda w: w not in NEGATIONS, Parsed.of(clause).words)]
+
+    @cached_property
     def hedges(self) -> int:
         """Intensifiers under a negation, where they weaken: "not very fair" says less than "not fair"."""
-        if not (self.count(NEGATIONS) and self.count(INTENSIFIERS)):
-            return 0
-        count = 0
-        for clause in CLAUSE_BREAK.split(self.text):
-            under = dropwhile(lambda word: word not in NEGATIONS, Parsed.of(clause).words)
-            count += sum(word in INTENSIFIERS for word in under)
-        return count
+        return self.count(INTENSIFIERS) and sum(word in INTENSIFIERS for word in self.denied)
 
     @cached_property
     def persons(self) -> set[str]:

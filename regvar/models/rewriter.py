@@ -12,13 +12,17 @@ from regvar.models.checkpoint import Checkpoint
 from regvar.models.clauses import halves
 from regvar.models.decoding import Search
 from regvar.models.drafting import Brief, Candidate, Drafter
+from regvar.models.fluency import reader
 from regvar.models.hydra import FULL_REWORDING
 from regvar.models.orthrus import sup_norm
 from regvar.models.parsing import Parsed
-from regvar.text import change, fingerprint
+from regvar.models.pretrained import device
+from regvar.text import change, fingerprint, new_words
 
-MAX_DILATION = 60.0
-OVERSHOOT = 2.5
+MAX_DILATION = 250.0
+OVERSHOOT = 3.0
+CHOICE = 8  # candidates to choose a single output from; with fewer, it searches again
+NEW_WORDS, FLUENCY = 15.0, 25.0  # against log probability: for a text of all new words, and for its log perplexity
 
 Request = tuple[str, float]  # a sentence and λ
 
@@ -33,9 +37,9 @@ def _farness(lam: float) -> float:
     return float(np.interp(lam, [1.5, 3], [0, 1]))
 
 
-def _dilation(lam: float) -> float:
+def _dilation(lam: float, boldness: float = 1.0) -> float:
     """Far out, the decoder falls short of the norm that it is given, so it is given more."""
-    return min(lam ** (1 + (OVERSHOOT - 1) * _farness(lam)), MAX_DILATION)
+    return min(lam ** (1 + (OVERSHOOT - 1) * _farness(lam)), MAX_DILATION) ** boldness if _farness(lam) else lam
 
 
 def _first_search(n: int, seed: int) -> Search:
@@ -48,7 +52,7 @@ def unguarded(
     """For the ablations: the likeliest draft of the first search, with each of `donors`' codes if they are given."""
     codes = drafter.writer.orthrus.code(drafter.vectors(drafter.writer.backbone, donors or texts)).tolist()
     briefs = [
-        Brief(text, _dilation(lam), rewording(lam), False, tuple(code))
+        Brief(text, _dilation(lam), rewording(lam), True, tuple(code))
         for text, lam, code in zip(texts, lams, codes, strict=True)
     ]
     found = drafter.drafts(briefs, _first_search(1, 0))
@@ -62,7 +66,7 @@ Kept = dict[Request, dict[str, tuple[float, str]]]  # by fingerprint: score and 
 class Rewriter:
     drafter: Drafter
     keeper: Checkpoint  # whose label must survive
-    sober: bool  # the labels are no sentiments, so in the paper's range emphasis is of no use
+    sober: bool  # the labels are no sentiments, so in the paper's range emphasis is not even a last resort
 
     @torch.no_grad()
     def rewrite(self, requests: Sequence[Request], n: int, seed: int, hurried: bool) -> dict[Request, list[str]]:
@@ -77,19 +81,33 @@ class Rewriter:
         if hurried:  # a λ with nothing borrows from a like one, and only the farthest on each side of 1.5 tries again
             self._keep({request: self._borrowed(*request) for request in lacking(1)}, kept)
             farthest = {(sentence, lam > 1.5): (sentence, lam) for sentence, lam in sorted(lacking(1))}
-            self._attempt(list(farthest.values()), replace(first, noise=0.2), 0.65, kept)
+            self._attempt(list(farthest.values()), replace(first, noise=0.2), 0.65, kept, self.sober)
             self._keep({request: self._borrowed(*request) for request in lacking(1)}, kept)
             self._keep({request: self._borrowed(request[0], None) for request in lacking(1)}, kept)
         else:
-            self._attempt(lacking(n), Search(n + 4, 5.0, 0.2, seed), 0.65, kept)
-            self._attempt(lacking(1), Search(n + 7, 8.0, 0.3, seed), 0.3, kept)
+            self._attempt(
+                lacking(n if n > 1 else CHOICE), Search(2 * n + 4, 6.0 if n == 1 else 9.0, 0.2, seed), 0.6, kept
+            )
+            self._attempt(lacking(1), Search(n + 7, 8.0, 0.3, seed), 0.3, kept, self.sober)
         self._keep(self._by_halves(lacking(1), seed, hurried), kept)
-        return {request: [text for _, text in sorted(found.values())[::-1][:n]] for request, found in kept.items()}
+        return self._best(kept, n)
 
-    def _attempt(self, requests: list[Request], search: Search, boldness: float, kept: Kept) -> None:
-        """`boldness` is the share of each λ's rewording that is asked for."""
+    def _best(self, kept: Kept, n: int) -> dict[Request, list[str]]:
+        """In the paper's range, and where some must go, fluency has a say."""
+        crowded = {request for request, found in kept.items() if len(found) > n and not _farness(request[1])}
+        texts = list({text: None for request in kept if request in crowded for _, text in kept[request].values()})
+        surprise, best = dict(zip(texts, reader(device())(texts), strict=True)), {}
+        for request, found in kept.items():
+            scored = [(s - (FLUENCY * surprise[text] if request in crowded else 0), text) for s, text in found.values()]
+            best[request] = [text for _, text in sorted(scored, reverse=True)[:n]]
+        return best
+
+    def _attempt(
+        self, requests: list[Request], search: Search, boldness: float, kept: Kept, sober: bool = True
+    ) -> None:
+        """`boldness` is the share of each λ's rewording, and far out of its log dilation, that is asked for."""
         briefs = [
-            Brief(sentence, _dilation(lam), boldness * rewording(lam), self.sober and not _farness(lam))
+            Brief(sentence, _dilation(lam, boldness), boldness * rewording(lam), sober and not _farness(lam))
             for sentence, lam in requests
         ]
         self._keep(dict(zip(requests, self.drafter(briefs, search), strict=True)), kept)
@@ -119,7 +137,8 @@ class Rewriter:
             for text, log_probability in found:
                 if label[text] == label[sentence]:
                     gain, reworded = log_norm[text] - log_norm[sentence], change(spelt[sentence], spelt[text])
-                    scored, key = (log_probability - _distance(lam, gain, reworded), text), fingerprint(text)
+                    novelty = NEW_WORDS * rewording(lam) * (1 - _farness(lam)) * new_words(spelt[sentence], spelt[text])
+                    scored, key = (log_probability + novelty - _distance(lam, gain, reworded), text), fingerprint(text)
                     kept[sentence, lam][key] = max(scored, kept[sentence, lam].get(key, scored))
 
     def _by_halves(self, requests: list[Request], seed: int, hurried: bool) -> dict[Request, list[Candidate]]:

@@ -1,5 +1,6 @@
 """The guard's rules on words: what a paraphrase must keep, and may not add. They need no model."""
 
+import re
 from collections import Counter
 from functools import lru_cache
 from itertools import combinations, pairwise, permutations, product
@@ -27,6 +28,8 @@ SOFTENERS = word_set("bit little slightly somewhat fairly")
 THEY = word_set("they them their")
 FUTURE = word_set("will would")
 BOOSTERS = (INTENSIFIERS | NOUN_DEGREE | {"super"}) - SOFTENERS - word_set("quite simply honestly")
+FRAMES = ("one of ", "this one", "that one", " as ", "none")  # small words that carry a claim
+POSSESSIVE = re.compile(r"(\w+)['’]s\b")
 RELATIONS = word_set("than with to from for by of on in into at")
 
 _parsed = lru_cache(maxsize=256)(Parsed.of)  # a source meets many candidates
@@ -57,9 +60,17 @@ def _rungs_gained(lost: list[str], added: list[str]) -> list[int] | None:
     return gains
 
 
+def _reformed(source: Parsed, output: Parsed) -> bool:
+    """A word took another form: "lights" for "lighting", "scares" for "scared", or "the chef is" for "the chef's"."""
+    gone, new = set(source.content) - set(output.content), set(output.content) - set(source.content)
+    owners = [word for word in POSSESSIVE.findall(source.text) if word.lower() in source.content]
+    reformed = set(map(stem, gone)) & set(map(stem, new)) - {"recommend"}
+    return bool(reformed) or any(not re.search(rf"{owner}['’]s", output.text, re.IGNORECASE) for owner in owners)
+
+
 def _crossed(source: Parsed, output: Parsed) -> bool:
     """Two things of one clause have changed sides of a word: "from 10 to 4" became "from 4 to 10"."""
-    things = {word for word in source.content if not is_graded(word)} | {"you"}
+    things = {word for word in source.content if not is_graded(word)} | {"you", "it"}
     pivots = RELATIONS.union(source.content)
     for old, new in product(source.runs, output.runs):
         shared = [word for word in old if word in things and old.count(word) == new.count(word) == 1]
@@ -75,7 +86,7 @@ def _roles_swapped(source: Parsed, output: Parsed) -> bool:
     for forms in (("i", "me"), ("we", "us"), ("he", "him"), ("she", "her"), ("they", "them")):
         if any(old in before - after and new in after - before for old, new in permutations(forms)):
             return True
-    if _crossed(source, output) or any(f"{stem(w)}s" in after - before for w in before - after if w.endswith("ed")):
+    if _crossed(source, output):
         return True
     written = output.clauses
     return any(sum(bool(c & (a - b) and c & (b - a)) for c in written) > 1 for a, b in combinations(source.clauses, 2))
@@ -135,11 +146,14 @@ def broken_rule(original: str, candidate: str) -> str | None:
     lost, added = _exchanged(source, output)
     new = set(output.words) - set(source.words)
     usurps = any(a == "i" and b in source.content[1:] and b != source.content[0] for a, b in output.pairs)
+    usurps |= source.words[:1] in (["is"], ["was"])
     persons = output.persons if source.persons or usurps else output.persons - {"i"}  # "Loved it" may gain its "I"
     if new & profanity():
         return "profanity"
     if len(lost) != len(added):
         return "claim dropped" if len(lost) > len(added) else "claim added"
+    if any(output.text.lower().count(frame) < source.text.lower().count(frame) for frame in FRAMES):
+        return "claim dropped"
     if source.numbers != output.numbers:
         return "number"
     if source.negated != output.negated or output.hedges > source.hedges:
@@ -166,8 +180,10 @@ def broken_rule(original: str, candidate: str) -> str | None:
         return "punctuation"
     if misworded(source, output):
         return "grammar"
-    if (gains := _rungs_gained(lost, added)) is None:
+    if (gains := _rungs_gained(lost, added)) is None or _reformed(source, output):
         return "word"
+    if any(gain > 0 and word in source.denied for word, gain in zip(lost, gains, strict=True)):
+        return "negation"  # "not awful" says less than "not bad"
     if min(gains, default=0) < 0 or sum(gains) + output.count(BOOSTERS) < source.count(BOOSTERS):
         return "softening"
     return None

@@ -11,7 +11,7 @@ from regvar.models.hydra import TURN_REWORDING
 from regvar.models.orthrus import sup_norm
 from regvar.models.rules import keeps_topic
 
-MIN_CONFIDENCE, MAX_CONFIDENCE = 0.6, 0.95  # in the other label; past the second, only likelihood counts
+MIN_CONFIDENCE, MAX_CONFIDENCE = 0.6, 0.98  # in the other label; past the second, only likelihood counts
 CONFIDENCE_WEIGHT = 3.0  # against log probability, for the log odds
 
 
