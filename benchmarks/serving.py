@@ -76,6 +76,14 @@ def time_pages(page: Page, url: str, texts: Sequence[str], stock_slider: float) 
     examples = EXAMPLES.read_bytes()
     show("Train page, the 640 examples, as the server's first job", job("train", "train", examples))
     show("Augment page, 50 of them", job("augment", "augment", b"\n".join(examples.split(b"\n")[:51])))
+    for visit in ("first visit", "later"):
+        start = time.perf_counter()
+        page.goto(f"{url}/evidence")
+        page.wait_for_selector(".claim")
+        show(f"Evidence page to its verdicts, {visit}", time.perf_counter() - start)
+        page.locator(".plot").first.scroll_into_view_if_needed()
+        page.wait_for_selector(".plot .main-svg")
+        show(f"Evidence page to its first figure, {visit}", time.perf_counter() - start)
     page.goto("about:blank")
 
 

@@ -4,6 +4,7 @@ import random
 import pandas as pd
 
 from regvar.data.lexicon import opposites, rewordings, topics
+from regvar.models.parsing import NEGATIONS, Parsed
 from regvar.models.rewording import offers
 from regvar.models.rules import broken_rule
 from regvar.training.edits import Usage, listed
@@ -62,3 +63,8 @@ def test_rules_turn_a_sentence_by_its_words_or_its_negation():
     assert turned("An awful, dirty room.", rng) == "A nice, clean room."
     assert turned("It wasn't worth it at all.", rng) == "It was worth it."
     assert turned("It works like a clock.", rng) == "It does not work like a clock."
+
+
+def test_no_listed_rewording_adds_or_drops_a_negation():
+    for rewording in (each for group in rewordings().values() for each in group):
+        assert len({Parsed.of(text).count(NEGATIONS) for text in (rewording.old, *rewording.new)}) == 1, rewording

@@ -58,7 +58,7 @@ def senteval(
     ] = None,
     task: Annotated[list[str] | None, typer.Option(help="Repeat it, such as TREC.", show_default="all ten")] = None,
     encoder: Annotated[list[str] | None, typer.Option(help="Repeat it, such as borep.", show_default="all")] = None,
-    whole: Annotated[bool, typer.Option("--whole", help="Five seeds and all inner folds: six hours or more.")] = False,
+    whole: Annotated[bool, typer.Option("--whole", help="Five seeds, all inner folds and rows: many hours.")] = False,
     quick: Quick = False,
 ) -> None:
     """Score random encoders, and regvar's own, on SentEval. Run a killed command again and it resumes."""

@@ -12,6 +12,8 @@ from regvar.files import EVIDENCE
 
 HOLDS, FAILS, UNTESTABLE = "holds", "does not hold", "not testable here"
 MAX_CHANGED = 0.01  # of the extremes, for "does not change"
+NEAR_ERROR = 0.01  # for "as accurate"
+MAX_REJECTED = 0.25  # beyond the prior's own share. Ten splits cannot tell less
 NEAR, NEAR_TASKS, NEAR_TRAINED = 3.0, 8, 2.0  # points and tasks for "reproduces"; points for "not much more"
 PUBLISHED_AS = {
     "boe-mean": "BOE",
@@ -109,9 +111,7 @@ def _classification(result: Result, _: Result) -> Iterator[Finding]:
         return sum(count["changed"] for count in counts), sum(count["rows"] for count in counts)
 
     first = next(iter(sets.values()))["prior"]
-    alphas, dependences = (
-        " to ".join(f"{end:.2f}" for end in band) for band in (first["hill"][quarter], first["dependence"])
-    )
+    alphas = " to ".join(f"{end:.2f}" for end in first["hill"][quarter])
     for name, text, wanted in (
         ("encoder", "BERT's own vectors lack the heavy tail that the theory needs", False),
         ("paper", "Orthrus's code has the prior's heavy tail", True),
@@ -119,16 +119,22 @@ def _classification(result: Result, _: Result) -> Iterator[Finding]:
         found = [_within(own["tails"][name]["hill"][quarter], own["prior"]["hill"][quarter]) for own in sets.values()]
         values = each(lambda own, name=name: shown(own["tails"][name]["hill"][quarter], 1))  # type: ignore[misc]
         yield text, all(inside == wanted for inside in found), f"Hill's α: {values}. The prior gives {alphas}"
+    rates = [own["tails"]["paper"]["rejected"] for own in sets.values()]
     yield (
         "Among its extremes, the angle is independent of the radius",
-        all(_within(own["tails"]["paper"]["dependence"], own["prior"]["dependence"]) for own in sets.values()),
-        f"Distance correlation: {each(lambda own: shown(own['tails']['paper']['dependence']))}. "
-        f"The prior gives {dependences}",
+        max(rates) <= first["rejected"] + MAX_REJECTED,
+        f"A permutation test rejects that in {' and '.join(f'{rate:.0%}' for rate in rates)} of the splits of "
+        f"{' and '.join(map(str.capitalize, sets))}, and in {first['rejected']:.0%} of samples from the prior",
     )
     for region, rows in (("all", "all test rows"), ("extreme", "the extremes")):
         gains = each(lambda own, region=region: _points(own["recipes"]["paper"]["gain"][region]))  # type: ignore[misc]
         holds = all(_above_zero(own["recipes"]["paper"]["gain"][region]) for own in sets.values())
         yield f"Orthrus beats an MLP on {rows} (Figures 3 and 6)", holds, f"Its gain in points: {gains}"
+    yield (
+        "regvar's default recipe, on one split alone, is as accurate as its MLP",
+        all(own["recipes"]["default"]["gain"]["all"]["value"] > -NEAR_ERROR for own in sets.values()),
+        f"Its gain in points: {each(lambda own: _points(own['recipes']['default']['gain']['all']))}",
+    )
     (moved, extremes), (drifted, bulk) = counted("orthrus", "extreme"), counted("orthrus", "bulk")
     yield (
         "With no constraint, C_ext learns to ignore dilation (Figures 4 and 7)",
@@ -173,7 +179,7 @@ def _generation(result: Result, _: Result) -> Iterator[Finding]:
 
     methods, budget = (
         result["methods"],
-        "Our GRUs have a small fraction of its training, and it gives no code or weights",
+        "Our GRUs have a small fraction of its training",
     )
     yield (
         "People rate Hydra's sentiment and cohesion above the baselines' (Table 1a)",
@@ -183,7 +189,7 @@ def _generation(result: Result, _: Result) -> Iterator[Finding]:
     yield "The paper's Hydra has the best F1 and distinct-n (Table 1b), and stutters past λ = 1.5", None, budget
     names = {
         "eda": ("EDA raises fastText's F1 (Table 1b)", "unguarded"),
-        "hydra": ("regvar's Hydra raises it", "guarded"),
+        "hydra": ("regvar's Hydra raises fastText's F1", "guarded"),
     }
     for name, (text, variant) in names.items():
         if name in methods:

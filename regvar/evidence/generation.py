@@ -33,7 +33,8 @@ LARGE = ("back-translation", "masked-lm")  # their models are downloads of their
 @dataclass(frozen=True)
 class Design:
     judged: int = 100  # held-out sentences
-    few: int = 100  # training rows, besides the run on all of them
+    train: int = 400  # of the 750 training rows: every method must rewrite them
+    few: int = 100  # for a second run on fewer
     seeds: int = 10
     tokens: int = 1000  # for distinct-n: about as many as in the paper's 92 sentences
     settings: Sequence[str] = tuple(SETTINGS)
@@ -41,7 +42,7 @@ class Design:
 
 def generation(inputs: Inputs) -> dict[str, Any]:
     require_fasttext()
-    design = Design(judged=8, few=8, seeds=2, tokens=30, settings=["converged"]) if inputs.quick else Design()
+    design = Design(judged=8, train=24, few=8, seeds=2, tokens=30, settings=["converged"]) if inputs.quick else Design()
     rows = inputs.rows("yelp").head(32) if inputs.quick else inputs.rows("yelp")
     bench = _Bench(inputs, design, regvar.load(), rows)
     methods, skipped = {"raw": {"details": "", "unguarded": bench.scored([*bench.texts])}}, {}
@@ -89,6 +90,7 @@ class _Bench:
         self.train, self.test = (
             [*zip(p.text, p.label, strict=True)] for p in (rows[~rows.held_out], rows[rows.held_out])
         )
+        self.train = Random(0).sample(self.train, min(design.train, len(self.train)))
         self.shown, self.extreme = (
             self.test[: design.judged],
             [a.extreme for a in model.analyze(t for t, _ in self.test)],

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache, lru_cache
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import torch
@@ -29,6 +30,7 @@ RANDOM = {
 }
 ENCODERS = (*RANDOM, "encoder", "z")
 REPEATED = ("boe-mean", "boe", "borep")  # cheap enough for several seeds
+COSTLY = ("esn", "bilstm", "encoder", "z")
 SWEPT = ("CR", "TREC")
 
 
@@ -40,11 +42,12 @@ class Design:
     sweep: Sequence[int] = (512, 1024, 2048, 4096, 8192, 12_288, 24_576)
     seeds: int = 3  # for REPEATED
     other_seeds: int = 1
+    most_rows: int | None = 20_000  # of a task's training rows, for COSTLY. Only SST2 has more
     protocol: Protocol = field(default_factory=Protocol)
 
     def whole(self) -> "Design":
         """With nothing cut."""
-        return replace(self, seeds=5, other_seeds=5, protocol=Protocol(inner_folds=10))
+        return replace(self, seeds=5, other_seeds=5, most_rows=None, protocol=Protocol(inner_folds=10))
 
     def quick(self) -> "Design":
         return replace(self, dim=64, sweep=(16, 64), seeds=1, protocol=Protocol(2, 1, 2))
@@ -55,7 +58,7 @@ def senteval(folder: Path, vectors: str | None, design: Design, steps: Steps) ->
         raise RegvarError(f'There is no encoder "{min(unknown)}": choose from {", ".join(ENCODERS)}.')
     tasks = {name: read_task(name, folder) for name in design.tasks}
     source = RandomSettings("boe", vectors=vectors or RandomSettings.vectors).pinned()
-    scorer = _Scorer(tasks, source, design.protocol, steps)
+    scorer = _Scorer(tasks, source, design, steps)
 
     def scores(encoder: str, dim: int, seeds: int, names: Sequence[str]) -> dict[str, list[float]]:
         found: dict[str, list[float]] = {name: [] for name in names}
@@ -85,8 +88,8 @@ def _sentences(task: Task) -> list[str]:
 
 
 class _Scorer:
-    def __init__(self, tasks: dict[str, Task], source: RandomSettings, protocol: Protocol, steps: Steps) -> None:
-        self.tasks, self.source, self.protocol, self.steps = tasks, source, protocol, steps
+    def __init__(self, tasks: dict[str, Task], source: RandomSettings, design: Design, steps: Steps) -> None:
+        self.tasks, self.source, self.design, self.steps = tasks, source, design, steps
         self.words: Callable[[], WordVectors] = cache(self._words)
         self.random = lru_cache(maxsize=1)(lambda settings: RandomEncoder(settings, self.words()))
 
@@ -102,7 +105,10 @@ class _Scorer:
         return rows.count(len(self.words().table) - 1) / len(rows)
 
     def score(self, encoder: str, dim: int, seed: int, name: str) -> float:
-        task, texts = self.tasks[name], _sentences(self.tasks[name])
+        task, most = self.tasks[name], self.design.most_rows
+        if encoder in COSTLY and most and len(task.train) > most:
+            task = replace(task, train=Random(0).sample(task.train, most))
+        texts = _sentences(task)
         settings = replace(RANDOM[encoder], dim=dim, seed=seed) if encoder in RANDOM else None
         identity = (
             [settings.name, self.source.sha256 or self.source.vectors] if settings else [shipped_digest("orthrus")]
@@ -121,6 +127,8 @@ class _Scorer:
         def scored() -> float:
             x, place = encoded(), {text: i for i, text in enumerate(texts)}
             sides = [x[[place[text] for text in side]] for side in zip(*(row[0] for row in task.rows), strict=True)]
-            return probe(task, features(sides), self.protocol, seed)
+            return probe(task, features(sides), self.design.protocol, seed)
 
-        return self.steps(["senteval", encoder, identity, digest(task.rows), asdict(self.protocol), seed], scored)
+        return self.steps(
+            ["senteval", encoder, identity, digest(task.rows), asdict(self.design.protocol), seed], scored
+        )

@@ -28,7 +28,7 @@ SOFTENERS = word_set("bit little slightly somewhat fairly")
 THEY = word_set("they them their")
 FUTURE = word_set("will would")
 BOOSTERS = (INTENSIFIERS | NOUN_DEGREE | {"super"}) - SOFTENERS - word_set("quite simply honestly")
-FRAMES = ("one of ", "this one", "that one", " as ", "none")  # small words that carry a claim
+FRAMES = ("one of ", "this one", "that one", " as ", "none", "hardly", "barely")  # small words that carry a claim
 POSSESSIVE = re.compile(r"(\w+)['’]s\b")
 RELATIONS = word_set("than with to from for by of on in into at")
 

@@ -119,8 +119,8 @@ class Background:
             self.tasks = [other for other in self.tasks if other is not task]
 
 
-def lower_priority() -> None:
-    psutil.Process().nice(psutil.IDLE_PRIORITY_CLASS if os.name == "nt" else 19)
+def lower_priority(niceness: int = 19) -> None:
+    psutil.Process().nice(psutil.IDLE_PRIORITY_CLASS if os.name == "nt" else niceness)
 
 
 def _in_process(work: Callable[..., Any], arguments: tuple[Any, ...], sender: Connection) -> None:

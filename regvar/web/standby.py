@@ -62,7 +62,7 @@ class Standby:
 
 
 def _serve(connection: Connection) -> None:
-    lower_priority()
+    lower_priority(5)  # a visitor is waiting, so it goes before the jobs
     with suppress(EOFError, OSError, KeyboardInterrupt):  # the server is gone
         while True:
             work, arguments = connection.recv()

@@ -111,7 +111,7 @@ def _losses(result: Result, sets: dict[str, Result]) -> Block:
             traces += curve(
                 "its MLP" + " " * (recipe == "paper"), result["lambdas"], losses["mlp"][region], colour, "dot", False
             )
-        return panel(title, traces, axis("λ"), axis("Hamming loss", rangemode="nonnegative", tickformat=".0%"))
+        return panel(title, traces, axis("λ"), axis("Hamming loss", rangemode="nonnegative", tickformat=".1~%"))
 
     variants = {
         name: [loss(own, "all", "All test rows"), loss(own, "extreme", "The extremes")] for name, own in sets.items()
@@ -169,7 +169,10 @@ def _tails(result: Result, sets: dict[str, Result]) -> Block:
             )
             for key, (title, colour) in TAILS.items()
         ]
-        x, y = axis("Share of the test rows in the tail", tickformat=".0%"), axis("Hill's α", type="log", dtick="D2")
+        x, y = (
+            axis("Share of the test rows in the tail", tickformat=".0%"),
+            axis("Hill's α", type="log", tickvals=[0.5, 1, 2, 5, 10, 20]),
+        )
         variants[name] = [
             panel("Hill plot", hill, x, y),
             panel(

@@ -86,4 +86,6 @@ def senteval(result: Result, published: Result) -> dict[str, Any]:
         f"{design['other_seeds']}, {protocol['inner_folds']} of {protocol['folds']} inner folds choose the L2 weight, "
         "and no encoder's settings are tuned for a task."
     )
+    if design["most_rows"]:
+        about += f" The recurrent encoders and regvar's learn SST2 from {design['most_rows']:,} of its 67,349 phrases."
     return part("Random encoders on SentEval", about, blocks, cites=True)
