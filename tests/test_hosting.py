@@ -14,7 +14,8 @@ from hub_stand_in import TOKEN, Hub, Reply, StoredBucket
 
 from regvar import hosting
 from regvar.files import OPENING
-from regvar.models.guard import SIMILARITY_MODEL
+from regvar.models import fluency
+from regvar.training.recipes import RECIPES
 from regvar.web import views
 
 SPACE = "lab/demo"
@@ -138,8 +139,8 @@ def test_the_folder_has_the_whole_product_and_nothing_that_was_saved_beside_it(t
 
 def test_the_front_matter_preloads_every_backbone_and_the_requirements_stand_alone(model):
     settings = yaml.safe_load((ROOT / "README.md").read_text("utf-8").split("---\n")[1])
-    backbones = {model.checkpoint.orthrus.config.backbone, model.checkpoint.hydra.config.backbone, SIMILARITY_MODEL}
-    assert {line.split()[0] for line in settings["preload_from_hub"]} == backbones
+    backbones = {model.checkpoint.orthrus.config.backbone, model.checkpoint.hydra.config.backbone, fluency.MODEL}
+    assert {line.split()[0] for line in settings["preload_from_hub"]} == backbones | {RECIPES["quick"].backbone}
     assert len(settings["short_description"]) <= 60
     assert all(re.fullmatch(r"[\w-]+>=[\d.,<=]+", line) for line in (ROOT / "requirements.txt").read_text().split())
 

@@ -62,16 +62,14 @@ def senteval(
     quick: Quick = False,
 ) -> None:
     """Score random encoders, and regvar's own, on SentEval. Run a killed command again and it resumes."""
-    import torch
-
     from regvar.evidence import senteval as experiment
     from regvar.evidence.records import Steps, write_result
+    from regvar.training.loop import flushed_denormals
 
     design = experiment.Design()
     design = design.quick() if quick else design.whole() if whole else design
     design = replace(design, tasks=task or design.tasks, encoders=encoder or design.encoders)
-    torch.set_flush_denormal(True)  # Adam's averages for features that are nearly always zero
-    with progress_display() as progress:
+    with flushed_denormals(), progress_display() as progress:
         result = experiment.senteval(data_dir, str(vectors) if vectors else None, design, Steps(progress))
     options = _options(vectors=vectors, task=task, encoder=encoder, whole=whole, quick=quick)
     path = write_result(output, "senteval", f"regvar evaluate senteval --data-dir {data_dir.name}{options}", result)

@@ -7,7 +7,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
-import torch
 
 from regvar.data.header import LABEL_NAMES
 from regvar.data.table import Columns, read_table
@@ -22,7 +21,7 @@ from regvar.training import team
 from regvar.training.critic import CriticRecipe, train_critic
 from regvar.training.gru import GruRecipe, train_gru
 from regvar.training.hydra import HydraRecipe, train_hydra
-from regvar.training.loop import Progress, Run
+from regvar.training.loop import Progress, Run, flushed_denormals
 from regvar.training.orthrus import Labelled, train_orthrus
 from regvar.training.pairs import Pair, PairSampler
 from regvar.training.recipes import Recipe
@@ -82,8 +81,7 @@ def hydra_job(
     table = read_table(file, columns[0])
     pairs = list(zip(table.column("text", columns[0]), table.column("target", columns[1]), strict=True))
     sampler = PairSampler(pairs, read_table(unpaired).texts() if unpaired else [])
-    torch.set_flush_denormal(True)  # T5's unscaled attention makes many, and a CPU is slow on them
-    with team.joined(), _resumable(output, "hydra", progress) as run:
+    with flushed_denormals(), team.joined(), _resumable(output, "hydra", progress) as run:
         checkpoint = train_hydra(load_checkpoint(source), sampler, recipe, run)
         checkpoint.training["hydra"][-1]["files"] = _hashes(file, unpaired)
         if team.rank() == 0:
@@ -106,8 +104,7 @@ def critic_job(
 def gru_job(file: Path, recipe: GruRecipe, progress: Progress | None = None) -> Path:
     """The paper's Hydra learns the shipped Orthrus's code."""
     path, corpus = gru_path(recipe.kind), read_table(file).texts()
-    torch.set_flush_denormal(True)
-    with _resumable(path.parent, recipe.kind, progress) as run:
+    with flushed_denormals(), _resumable(path.parent, recipe.kind, progress) as run:
         model = train_gru(corpus, load_checkpoint(), recipe, run)
         save_gru(model, {"recipe": asdict(recipe), "files": _hashes(file), "orthrus": shipped_digest("orthrus")}, path)
     return path

@@ -54,6 +54,16 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
+@contextmanager
+def flushed_denormals() -> Iterator[None]:
+    """A CPU is slow on them. T5's unscaled attention makes many, and so do Adam's averages for unused weights."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
 def rate(step: int, steps: int) -> float:
     """The share of the peak learning rate: a short warm-up, a plateau, and a straight fall over the last 60%."""
     return min((step + 1) / min(0.1 * steps, 50), 1, (steps - step) / (0.6 * steps))
