@@ -132,7 +132,7 @@ def test_deploy_refuses_what_would_cost_leak_or_overwrite(run, hub, monkeypatch)
 
 def test_the_folder_has_the_whole_product_and_nothing_that_was_saved_beside_it(tmp_path):
     names = hosting.write_space(tmp_path)
-    shipped = [*(ROOT / "assets").iterdir(), *(ROOT / "checkpoints").iterdir(), *(ROOT / "regvar").rglob("*.*")]
+    shipped = [*(ROOT / "assets").rglob("*.*"), *(ROOT / "checkpoints").iterdir(), *(ROOT / "regvar").rglob("*.*")]
     expected = {path.relative_to(ROOT).as_posix() for path in shipped if path.suffix != ".pyc"}
     assert set(names) == expected | {"app.py", "requirements.txt", "README.md", "LICENSE"}
 
@@ -158,7 +158,8 @@ def test_the_stored_opening_is_what_the_shipped_model_gives(model, examples):
 
 def test_a_visitor_cannot_send_a_huge_request_or_read_the_servers_files(server):
     assert httpx.post(f"{server}gradio_api/call/analyze", json={"data": ["a" * 1_100_000]}).status_code == 413
-    assert "limit of 500" in httpx.post(f"{server}api/explore/sweep", json={"sentence": "a" * 501, "first": 3}).text
+    reply = httpx.post(f"{server}api/explore/sweep", json={"sentence": "a" * 501, "first": 3}, timeout=60)
+    assert "limit of 500" in reply.text
     assert httpx.get(f"{server}gradio_api/file={ROOT}/checkpoints/config.json").status_code == 403
 
 

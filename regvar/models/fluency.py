@@ -25,7 +25,8 @@ class Reader(nn.Module):
             for name, child in module.named_children():
                 if isinstance(child, Conv1D):  # a linear layer by another name
                     setattr(module, name, layer := linear(child.weight.T))
-                    layer.bias = child.bias
+                    # A copy, or the packed layer would keep the whole mapped file in memory.
+                    layer.bias = nn.Parameter(child.bias.clone(), requires_grad=False)
         self.table, self.model.wte = self.model.wte.weight.half(), None
         self.common = linear(self.table[:COMMON].float())
         pack(self)
