@@ -83,7 +83,7 @@ def senteval(result: Result, published: Result) -> dict[str, Any]:
         f"Word vectors ({result['vectors']['name']}, {result['vectors']['width']} numbers) composed by untrained "
         "weights, with max pooling unless it says otherwise, under SentEval's protocol. The paper uses GloVe, five "
         f"seeds and ten inner folds. Here BOE and BOREP have {design['seeds']} seeds and the others "
-        f"{design['other_seeds']}, {protocol['inner_folds']} of {protocol['folds']} inner folds choose the L2 weight, "
+        f"{design['other_seeds']}; {protocol['inner_folds']} of {protocol['folds']} inner folds choose the L2 weight, "
         "and no encoder's settings are tuned for a task."
     )
     if design["most_rows"]:
