@@ -26,6 +26,8 @@ MAX_WORKSPACES = 200
 PREFIX = "regvar-visitor-"
 GONE = "Its file, choices, model and results are gone; upload the file again to redo them."
 
+_sweeping = threading.Lock()  # two sweeps of one folder would trip over each other
+
 
 @dataclass
 class Workspace:
@@ -109,13 +111,14 @@ class Workspaces:
 
     def sweep(self) -> None:
         """Delete what has expired, and what a server that was killed left behind."""
-        for workspace in list(self.open.values()):
-            if time.time() >= workspace.expires:
-                self.delete(workspace.key)
-        for upload in Path(tempfile.gettempdir()).glob(f"{PREFIX}*/upload"):
-            with suppress(OSError):  # another user's, or deleted meanwhile
-                if time.time() > upload.stat().st_mtime + 3600 * LIFETIME_HOURS + 120:
-                    shutil.rmtree(upload.parent)
+        with _sweeping:
+            for workspace in list(self.open.values()):
+                if time.time() >= workspace.expires:
+                    self.delete(workspace.key)
+            for upload in Path(tempfile.gettempdir()).glob(f"{PREFIX}*/upload"):
+                with suppress(OSError):  # another user's, or deleted meanwhile
+                    if time.time() > upload.stat().st_mtime + 3600 * LIFETIME_HOURS + 120:
+                        shutil.rmtree(upload.parent, ignore_errors=True)
 
     def _keep_sweeping(self) -> None:
         while True:
