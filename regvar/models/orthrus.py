@@ -118,7 +118,12 @@ class Orthrus(nn.Module):
         return self.c_ext(log_angle(z) if self.config.angular else z)
 
     def bulk_logits(self, z: Tensor) -> Tensor:
-        return self.c_bulk(self.view(z))
+        """C_bulk learnt on raw norms, so the calibration is undone for it."""
+        view = self.view(z)
+        if self.config.angular:
+            log_norm = sup_norm(view)
+            view = view + (interpolate(log_norm, *self.knots.flip(0)) - log_norm)[:, None]
+        return self.c_bulk(view)
 
     def plain_logits(self, x: Tensor, lam: Tensor | float = 1.0) -> Tensor:
         return self.plain(lam * self.standardise(x))

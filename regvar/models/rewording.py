@@ -53,6 +53,8 @@ def _fits(context: frozenset[str], before: str, after: str) -> bool:
         return False  # "I ordered a large"
     if "verb" in context and not (not before or before in BEFORE_VERB or before.endswith(("n't", "'ll", "'ve", "'d"))):
         return False
+    if "start" in context and before:
+        return False
     return f"-{after}" not in context and ("end" not in context or after in ("", "and", "but"))
 
 

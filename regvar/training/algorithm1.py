@@ -114,7 +114,7 @@ class Algorithm1:
         return self.orthrus.centre + kept * (x - self.orthrus.centre)
 
     def _taught_losses(self, teacher: Teacher, x: Tensor, rng: np.random.Generator) -> dict[str, Tensor]:
-        """Both heads imitate it on blends of rows. C_bulk does so at any norm, since calibration will move them."""
+        """Both heads imitate it on blends of rows. C_bulk does so at any norm, since λ will move them."""
         orthrus, count = self.orthrus, BLENDS * len(x)
         first, second = (x[rng.integers(len(x), size=count)] for _ in range(2))
         blends = self._dropout(first.lerp(second, x.new_tensor(rng.uniform(0, 0.5, (count, 1)))), rng)

@@ -8,6 +8,17 @@ from regvar.text import WORD, with_articles
 
 AUXILIARY = "is|was|are|were|am|will|would|can|could|should"
 # Pattern and choice of replacements.
+IDIOMS = (
+    (r"\b(?:Don't|Do not) waste your (time|money)", (r"Well worth your \1", r"Definitely spend your \1")),
+    (r"\ba (?:\w+ )?waste of (?:my |your )?(time|money)", (r"a great use of \1", r"well worth the \1")),
+    (r"^(?:Total |Complete )?[Ww]aste of (time|money)", (r"Well worth the \1",)),
+    (r"\bwasted (my|our)\b", (r"made great use of \1",)),
+    (r"\bnothing (?:special|great|spectacular)\b", ("really special", "truly great")),
+    (r"^(?:Avoid|Stay away from)\b", ("Definitely try",)),
+    (r"\b(?:was|were) lacking\b", ("excelled",)),
+    (r"\black(ed|s)(?: in)?\b", (r"offer\1 great",)),
+    (r"\b(?:much |way |far |a bit |a little )?too (?=(?:slow|expensive|noisy|bland|dry|boring)\b)", ("very ",)),
+)
 AFFIRMATIONS = (
     (r"\b(?:won't|will not|will never)\b", ("will", "will definitely")),
     (r"\b(?:can't|cannot)\b", ("can",)),
@@ -41,7 +52,7 @@ def _first(rules: tuple[tuple[str, tuple[str, ...]], ...], text: str, rng: rando
 
 
 def turned(text: str, rng: random.Random) -> str:
-    """Clause by clause: a negation is dropped, or else opinion words are exchanged. With neither, it is negated."""
+    """Clause by clause: an idiom is turned, a negation dropped, or opinion words exchanged. With none, it is negated."""
 
     def opposite(match: re.Match[str]) -> str:
         word = match[0].lower()
@@ -52,6 +63,10 @@ def turned(text: str, rng: random.Random) -> str:
         new = match[0] if other_sense else opposites().get(word, match[0])
         return new.capitalize() if match[0].istitle() else new
 
-    clauses = re.split(r"(, | and | but )", text)
-    edited = "".join(_first(AFFIRMATIONS, c, rng) if NEGATION.search(c) else WORD.sub(opposite, c) for c in clauses)
+    def clause_turned(clause: str) -> str:
+        if (idiom := _first(IDIOMS, clause, rng)) != clause and "too " not in clause:
+            return idiom
+        return _first(AFFIRMATIONS, clause, rng) if NEGATION.search(clause) else WORD.sub(opposite, idiom)
+
+    edited = "".join(map(clause_turned, re.split(r"(, | and | but )", text)))
     return with_articles(edited if edited != text or NEGATION.search(text) else _first(DENIALS, text, rng))
