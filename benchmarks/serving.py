@@ -17,7 +17,7 @@ import httpx
 import psutil
 from gradio_client import Client
 from harness import HEADER, Server, post, python, seconds, serving, show
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page, Playwright, ViewportSize, sync_playwright
 
 from regvar.data.table import read_table
 from regvar.files import EXAMPLES
@@ -26,6 +26,8 @@ VISITORS, ROUNDS, EVERY = 10, 6, 10.0
 KEY_SECONDS = 0.15  # 80 words a minute, and just slow enough that the page asks for a verdict after each key
 WRITING_PAUSE = 0.35  # the page's own
 REQUESTS = 5000
+VIEWPORT: ViewportSize = {"width": 1440, "height": 900}
+UNLIMITED_FRAMES = ["--disable-frame-rate-limit", "--disable-gpu-vsync"]
 
 STOCK_APP = """import gradio as gr
 with gr.Blocks(analytics_enabled=False) as app:
@@ -56,7 +58,7 @@ def time_start(page: Page, server: Server, importing: float) -> None:
     show("Start until the first live answer", time.perf_counter() - server.started, importing)
 
 
-def time_pages(page: Page, url: str, texts: Sequence[str], stock_slider: float) -> None:
+def time_pages(page: Page, url: str, texts: Sequence[str]) -> None:
     def typed(text: str, until: str) -> None:
         page.fill("#sentence", text)
         page.wait_for_function(f"!document.querySelector('{until}')")
@@ -70,7 +72,6 @@ def time_pages(page: Page, url: str, texts: Sequence[str], stock_slider: float) 
         page.wait_for_selector(f"[data-result={kind}] h2", timeout=600_000)
         return time.perf_counter() - start
 
-    show("Slider to new text on screen", median(page.evaluate(SLIDE, ["#lambda", "#paraphrases"])), stock_slider)
     show("Last key to paraphrases", seconds(lambda text: typed(text, ".stale, .waiting"), texts[:15]))
     show("Last key to verdict", seconds(lambda text: typed(text, ".stale"), texts[15:30]))
     examples = EXAMPLES.read_bytes()
@@ -141,22 +142,42 @@ def watch_memory(server: Server, texts: Sequence[str]) -> None:
     print(f"| Memory, at each 1,000 of {REQUESTS:,} requests | {', '.join(sizes)} GB | | |")
 
 
+def slide(page: Page, url: str, slider: str, text: str) -> float:
+    page.goto(url)
+    page.wait_for_selector(slider)
+    page.wait_for_selector(text)
+    times = page.evaluate(SLIDE, [slider, text])
+    page.goto("about:blank")
+    return median(times)
+
+
+def time_slider(playwright: Playwright, url: str) -> None:
+    """At 60 Hz, half a frame's wait is most of our time; with no limit on frames, only the work is left."""
+    with serving("-c", STOCK_APP) as stock:
+        for name, flags in (("at 60 Hz", []), ("with no limit on frames", UNLIMITED_FRAMES)):
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+            page = browser.new_page(viewport=VIEWPORT)
+            ours = slide(page, url, "#lambda", "#paraphrases")
+            show(
+                f"Slider to new text on screen, {name}",
+                ours,
+                slide(page, stock.url, "input[type=range]", "#text .prose"),
+            )
+            browser.close()
+
+
 def main() -> None:
     texts = read_table(Path(sys.argv[1]) if len(sys.argv) > 1 else EXAMPLES).texts()
     random.seed(0)
     print(HEADER)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        with serving("-c", STOCK_APP) as stock:
-            (page := browser.new_page()).goto(stock.url)
-            page.wait_for_selector("input[type=range]")
-            stock_slider = median(page.evaluate(SLIDE, ["input[type=range]", "#text .prose"]))
-            page.close()
         importing = seconds(lambda _: python("-c", "import gradio"), range(3))
-        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page = browser.new_page(viewport=VIEWPORT)
         with serving() as server:
             time_start(page, server, importing)
-            time_pages(page, server.url, texts, stock_slider)
+            time_pages(page, server.url, texts)
+            time_slider(playwright, server.url)
     with serving() as server:
         httpx.post(f"{server.url}/api/explore/read", json={"sentence": "Good."}, timeout=120)
         time_api(server.url, texts[30:])

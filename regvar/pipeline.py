@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,7 +18,7 @@ from regvar.models.checkpoint import Checkpoint, shipped_checkpoint
 from regvar.models.drafting import Drafter
 from regvar.models.language import is_english
 from regvar.models.orthrus import sup_norm
-from regvar.models.passages import Passage
+from regvar.models.passages import by_sentence
 from regvar.models.rewriter import Request, Rewriter
 from regvar.models.turning import turn
 
@@ -140,14 +140,12 @@ class Model:
             )
         sources, steered = self.analyze(texts), []
         for batch in batches(sources, [len(source.text) for source in sources]):
-            passages, others = [Passage.of(a.text) for a in batch], [1 - self.labels.index(a.label) for a in batch]
-            wanted = [
-                [(s, other) for s in passage.sentences()] for passage, other in zip(passages, others, strict=True)
-            ]
-            options = turn(self.drafter(), list(chain(*wanted)), int(seed))
-            for source, passage, parts in zip(batch, passages, wanted, strict=True):
-                written = self.analyze(passage.assembled([options[part][:2] for part in parts]))
-                steered.append(next((a for a in written if a.label != source.label), None))
+            others = [(a.text, 1 - self.labels.index(a.label)) for a in batch]
+            drafts = by_sentence(others, lambda parts: turn(self.drafter(), parts, int(seed)))
+            written = iter(self.analyze(chain(*drafts)))
+            for source, own in zip(batch, drafts, strict=True):
+                turned = [a for a in islice(written, len(own)) if a.label != source.label]
+                steered.append(turned[0] if turned else None)
         return steered
 
     def rewrite(
@@ -158,14 +156,9 @@ class Model:
         Models that borrow one decoder may share a `drafter`, and so its work. `hurried` is as in `Rewriter`.
         """
         drafter = drafter or self.drafter()
-        passages = {text: Passage.of(text) for text in {text for text, _ in requests}}
-        wanted = [[(sentence, lam) for sentence in passages[text].sentences()] for text, lam in requests]
         rewriter = Rewriter(drafter, self.checkpoint, sober=not self.is_sentiment)
-        options = rewriter.rewrite(list(chain(*wanted)), n, int(seed), hurried)
-        drafts = [
-            (text, list(passages[text].assembled([options[request] for request in parts])))
-            for (text, _), parts in zip(requests, wanted, strict=True)
-        ]
+        written = by_sentence(requests, lambda parts: rewriter.rewrite(parts, n, int(seed), hurried))
+        drafts = [(text, found) for (text, _), found in zip(requests, written, strict=True)]
         texts = list({text: None for source, found in drafts if found for text in (source, *found)})
         x = drafter.vectors(self.checkpoint.backbone, texts)
         of = dict(zip(texts, self._analyses(texts, x, [1.0] * len(texts)), strict=True))

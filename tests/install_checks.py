@@ -13,7 +13,7 @@ import httpx
 import pytest
 import yaml
 from conftest import ROOT, free_port, serving
-from huggingface_hub import snapshot_download
+from huggingface_hub import snapshot_download, try_to_load_from_cache
 from test_table import INPUTS
 
 SETTINGS = yaml.safe_load((ROOT / "README.md").read_text("utf-8").split("---\n")[1])
@@ -54,6 +54,14 @@ def test_it_serves_and_augments_offline_outside_the_checkout(installed, offline,
     assert json.loads(subprocess.check_output(command, cwd=tmp_path, env=os.environ | offline))["covered"] >= 5
     with serving("serve", program=installed / "regvar", cwd=tmp_path, **offline) as url:
         assert verdict(url) == "negative"
+
+
+def test_one_run_fetches_all_that_a_space_preloads(installed, tmp_path):
+    (tmp_path / "rows.txt").write_text("The soup was good.\n")
+    command = [installed / "regvar", "augment", "rows.txt", "-o", "out.csv"]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | {"HF_HUB_CACHE": str(tmp_path / "hub")}, check=True)
+    for name, files in map(str.split, SETTINGS["preload_from_hub"]):
+        assert all(try_to_load_from_cache(name, file, tmp_path / "hub") for file in files.split(","))
 
 
 class Scheduler(BaseHTTPRequestHandler):

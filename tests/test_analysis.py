@@ -105,3 +105,9 @@ def test_nothing_in_gives_nothing_out(model):
 def test_a_bad_text_is_refused_with_its_index(model, text, cause):
     with pytest.raises(RegvarError, match=f"index 1 .*{cause}"):
         model.analyze(["Good.", text])
+
+
+def test_calibration_does_not_change_what_the_bulk_head_says(model, examples):
+    orthrus, x = model.checkpoint.orthrus, model.checkpoint.backbone(examples.texts()[:40])
+    as_trained = orthrus.c_bulk(orthrus.raw_code(x).log())
+    assert orthrus.bulk_logits(orthrus.code(x)).numpy() == pytest.approx(as_trained.numpy(), abs=1e-2)

@@ -8,7 +8,10 @@ import torch
 import regvar
 from regvar import RegvarError
 from regvar.models.backbone import pad
+from regvar.models.fluency import reader
 from regvar.models.hydra import Hydra
+from regvar.models.lattice import Lattice, Search, Source
+from regvar.models.pretrained import device
 from regvar.models.stepping import Steps
 from regvar.text import change, fingerprint, words
 
@@ -94,6 +97,36 @@ def test_stepping_gives_the_states_that_the_decoder_was_trained_on(model):
             inputs = frozen.inputs(written[rows, i], condition[rows])
             states = step(inputs, torch.tensor(parents), request[rows], beam[rows])
     assert torch.cosine_similarity(states, expected).min() > 0.9999
+
+
+def walked(table, claims, width=4):
+    """The lattice of a stand-in decoder that reads only the last token, and how many beams it paid for."""
+    source = Source((), tuple(map(frozenset, claims)), frozenset())
+    lattice, paid = Lattice(source, Search(width, 5, 20, 0), 0, [0] * 99, 0, 1), 0
+    while lattice.beams:
+        paid += len(lattice.beams)
+        lattice.advance([table[beam.token].items() for beam in lattice.beams])
+    return {draft.tokens: draft.log_probability for draft in lattice.drafts()}, paid
+
+
+def test_beams_that_meet_again_are_decoded_once_and_give_every_mixture():
+    table = {0: {2: -0.5, 3: -1}, 2: {4: 0}, 3: {9: 0}, 9: {4: 0}, 4: {5: -0.25, 6: -2}, 5: {1: 0}, 6: {1: 0}}
+    drafts, paid = walked(table, [{2, 9}, {4}, {5, 6}])
+    assert drafts == {(2, 4, 5): -0.75, (2, 4, 6): -2.5, (3, 9, 4, 5): -1.25, (3, 9, 4, 6): -3}
+    assert paid == len(table)
+
+
+def test_a_decoder_that_goes_round_in_circles_ends():
+    assert walked({0: {2: 0}, 2: {2: -0.1, 1: -1}}, [])[0].keys() == {(2,), (2, 2)}
+    assert walked({0: {2: 0}, 2: {3: 0}, 3: {2: 0}}, [])[0] == {}
+
+
+def test_fluency_is_the_same_whatever_else_is_read():
+    read = reader(device())
+    texts = ["The soup was good.", "The soup was was good.", "The soup", "Nice room.", "The soup was good."]
+    together = read(texts)
+    assert together == pytest.approx([read([text])[0] for text in texts], abs=1e-3)
+    assert together[0] < together[1]
 
 
 def test_the_decoder_also_writes_in_bfloat16(monkeypatch):

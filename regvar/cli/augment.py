@@ -38,11 +38,13 @@ def augment(
     require_writable(table.frame, output, file)
 
     from regvar.augmentation import Plan, augment_file  # after those checks: it takes seconds
+    from regvar.offline import fetch_the_rest
 
     plan = Plan(n, lam, max_lam, seed, extremes_only, balance, method, unguarded)
     with progress_display() as progress:
         report = augment_file(table, output, columns, regvar.load(checkpoint), plan, progress)
     typer.echo(json.dumps(asdict(report), indent=2) if as_json else f"{report}\n\nSaved in {output}")
+    fetch_the_rest()
 
 
 def codes(file: Source, output: OutputFile, checkpoint: CheckpointName = None, text_column: TextColumn = None) -> None:

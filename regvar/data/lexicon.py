@@ -2,6 +2,7 @@
 
 import csv
 import re
+import string
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
@@ -97,6 +98,13 @@ def vader() -> SentimentIntensityAnalyzer:
         sign = 1 if ladder.label == "positive" else -1
         analyzer.lexicon |= {w: sign * VALENCE[rung] for w, rung in ladder.rung.items() if " " not in w}
     return analyzer
+
+
+def word_strength(text: str) -> float:
+    """VADER's compound score, less what it owes to length alone: many mild words do not make a strong sentence."""
+    analyzer = vader()
+    peak = max((abs(analyzer.lexicon.get(w.strip(string.punctuation), 0)) for w in text.lower().split()), default=0)
+    return float(abs(analyzer.polarity_scores(text)["compound"]) + peak / 4) / 2
 
 
 @cache

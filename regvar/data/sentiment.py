@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from regvar.data.kotzias import KOTZIAS, read_kotzias
-from regvar.data.lexicon import VALENCE, Ladder, ladders, topics, vader
+from regvar.data.lexicon import VALENCE, Ladder, ladders, topics, vader, word_strength
 from regvar.files import bundled
 from regvar.text import fingerprint, with_articles
 
@@ -34,13 +34,6 @@ QUESTIONS = (
 )
 
 Row = tuple[str, str, float]
-
-
-def word_strength(text: str) -> float:
-    """VADER's compound score, less what it owes to length alone: many mild words do not make a strong sentence."""
-    analyzer = vader()
-    peak = max((abs(analyzer.lexicon.get(w.strip(string.punctuation), 0)) for w in text.lower().split()), default=0)
-    return float(abs(analyzer.polarity_scores(text)["compound"]) + peak / 4) / 2
 
 
 def _noun(ladder: Ladder, rng: random.Random) -> str:

@@ -13,11 +13,12 @@ from sklearn.pipeline import make_pipeline
 
 from regvar.data.table import read_table
 from regvar.evaluation import judges
-from regvar.evaluation.paraphrases import Judge, best_outputs, measures
+from regvar.evaluation.paraphrases import Judge, measures
 from regvar.evaluation.report import Section, labelled_rows
 from regvar.evaluation.shares import share, summed_up
 from regvar.files import bundled
 from regvar.methods.checked import objections
+from regvar.methods.own import hydra
 from regvar.models.parsing import FILLER, NEGATIONS, Parsed, stem
 from regvar.models.rules import topic_words
 from regvar.pipeline import Model
@@ -37,7 +38,7 @@ def evaluate_hydra(
     strength, written = _strength_model(stars) if stars else None, []
     yield "the guard refuses", _planted_faults(model)
     for lam in (*REWORDING, *STRENGTHENING):
-        outputs = best_outputs(model, texts, lam, seed)
+        outputs = hydra(model, texts, [lam] * len(texts), seed)
         pairs = [(text, output) for text, output in zip(texts, outputs, strict=True) if output]
         figures = measures(model, texts, labels, outputs, Judge(meaning=lam in REWORDING) if judged else None)
         written += pairs

@@ -8,6 +8,7 @@ import numpy as np
 
 from regvar.evaluation import judges
 from regvar.evaluation.shares import share, summed_up
+from regvar.methods.own import hydra
 from regvar.pipeline import Analysis, Model
 from regvar.text import change, fingerprint, new_words
 
@@ -29,11 +30,7 @@ def paraphrases(
     model: Model, sources: Sequence[Analysis], labels: Sequence[str], lam: float, judged: bool, seed: int
 ) -> dict[str, Any]:
     texts = [source.text for source in sources]
-    return measures(model, texts, labels, best_outputs(model, texts, lam, seed), Judge() if judged else None)
-
-
-def best_outputs(model: Model, texts: Sequence[str], lam: float, seed: int) -> list[str | None]:
-    return [found[0].text if found else None for found in model.paraphrase(texts, lam, seed=seed)]
+    return measures(model, texts, labels, hydra(model, texts, [lam] * len(texts), seed), Judge() if judged else None)
 
 
 def measures(

@@ -5,7 +5,7 @@ from itertools import chain
 
 from regvar.methods import METHODS, load_baseline
 from regvar.models.guard import refusals
-from regvar.models.passages import Passage
+from regvar.models.passages import by_sentence
 from regvar.models.rewriter import Request
 from regvar.pipeline import Model
 from regvar.text import fingerprint
@@ -25,9 +25,16 @@ def objections(model: Model, pairs: Sequence[tuple[str, str]]) -> list[str | Non
 
 def baseline_rows(name: str, guard: Model | None, requests: Sequence[Request], n: int, seed: int) -> list[list[str]]:
     """At most `n` distinct outputs for each text and λ. As with Hydra, a text is rewritten sentence by sentence."""
-    baseline, passages = load_baseline(name), [Passage.of(text) for text, _ in requests]
-    wanted = [[(sentence, lam) for sentence in p.sentences()] for p, (_, lam) in zip(passages, requests, strict=True)]
-    found: dict[Request, dict[str, str]] = {request: {} for request in chain(*wanted)}
+    drafts = by_sentence(requests, lambda parts: _sentences(name, guard, parts, n, seed))
+    if not guard:
+        return drafts
+    label = {a.text: a.label for a in guard.analyze({*(text for text, _ in requests), *chain(*drafts)})}
+    return [[d for d in own if label[d] == label[text]] for (text, _), own in zip(requests, drafts, strict=True)]
+
+
+def _sentences(name: str, guard: Model | None, requests: list[Request], n: int, seed: int) -> dict[Request, list[str]]:
+    baseline = load_baseline(name)
+    found: dict[Request, dict[str, str]] = {request: {} for request in requests}
     for attempt in range(TRIES * n if METHODS[name].random else 1):
         if not (lacking := [request for request, outputs in found.items() if len(outputs) < n]):
             break
@@ -39,10 +46,4 @@ def baseline_rows(name: str, guard: Model | None, requests: Sequence[Request], n
         for (request, output), reason in zip(made, reasons, strict=True):
             if not reason:
                 found[request].setdefault(fingerprint(output), output)
-    drafts = [
-        list(p.assembled([list(found[r].values()) for r in parts])) for p, parts in zip(passages, wanted, strict=True)
-    ]
-    if not guard:
-        return drafts
-    label = {a.text: a.label for a in guard.analyze({*(text for text, _ in requests), *chain(*drafts)})}
-    return [[d for d in own if label[d] == label[text]] for (text, _), own in zip(requests, drafts, strict=True)]
+    return {request: list(outputs.values()) for request, outputs in found.items()}

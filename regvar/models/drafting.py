@@ -1,26 +1,27 @@
-"""Has the decoder write candidates for sentences, and keeps those that the guard passes."""
+"""Has the decoder write candidates for sentences, and remembers what the models make of them."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Generic, TypeVar
 
 from regvar.models.backbone import Vectors, length_batches
 from regvar.models.checkpoint import Checkpoint
-from regvar.models.decoding import Search, Source, beam_search
-from regvar.models.guard import refusals
-from regvar.models.parsing import INTENSIFIERS, NEGATIONS, Parsed, is_graded
-from regvar.models.protect import PLACEHOLDER, protect
-from regvar.models.rewording import offers
-from regvar.models.rules import forbidden, topic_words
-from regvar.text import WORD
+from regvar.models.decoding import beam_search
+from regvar.models.fluency import reader
+from regvar.models.guard import fault_odds
+from regvar.models.lattice import Search
+from regvar.models.pretrained import device
+from regvar.models.protect import protect
+from regvar.models.sources import for_paraphrase, for_turning
 
 MAX_TOKENS = 72  # of one sentence
 BATCH_TOKENS = 3000  # over all beams
 NOVELTY = 0.7  # at full rewording
-EMPHASIS = INTENSIFIERS | {"!", "so", "just"}
 
 Candidate = tuple[str, float]  # a text and its log probability
+Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,22 @@ class Brief:
     sentence: str
     dilation: float
     reword: float
-    sober: bool  # it gains no exclamation mark, and no emphasis at all if it has no opinion word
+    strict: bool  # a paraphrase gains no emphasis that it can do without; a turned sentence keeps no opinion word
     code: tuple[float, ...] | None = None  # in place of the sentence's own
+    turning: bool = False
+
+
+class Remembered(Generic[Key, Value]):
+    """A function of a list, asked only about what it has not met."""
+
+    def __init__(self, function: Callable[[list[Key]], Sequence[Value]]) -> None:
+        self.function = function
+        self.known: dict[Key, Value] = {}
+
+    def __call__(self, keys: Sequence[Key]) -> list[Value]:
+        if new := [key for key in dict.fromkeys(keys) if key not in self.known]:
+            self.known.update(zip(new, self.function(new), strict=True))
+        return [self.known[key] for key in keys]
 
 
 class Drafter:
@@ -41,26 +56,20 @@ class Drafter:
         assert writer.hydra
         self.writer, self.hydra, self.vectors = writer, writer.hydra, Vectors()
         self.known: dict[tuple[Brief, Search], list[Candidate]] = {}
+        self.faults = Remembered(fault_odds)
+        self.surprises: Remembered[str, float] = Remembered(lambda texts: reader(device())(texts))
 
     def __call__(self, briefs: Sequence[Brief], search: Search) -> list[list[Candidate]]:
+        """Before the guard."""
         if new := [brief for brief in dict.fromkeys(briefs) if (brief, search) not in self.known]:
-            passing = self.guarded([brief.sentence for brief in new], self.drafts(new, search))
-            self.known |= {(brief, search): found for brief, found in zip(new, passing, strict=True)}
+            self.known |= {(brief, search): [] for brief in new} | self._drafts(new, search)
         return [self.known[brief, search] for brief in briefs]
 
-    def guarded(self, sentences: Sequence[str], drafts: Sequence[list[Candidate]]) -> list[list[Candidate]]:
-        pairs = [(sentence, text) for sentence, found in zip(sentences, drafts, strict=True) for text, _ in found]
-        reasons = iter(refusals(pairs))
-        return [[draft for draft in found if not next(reasons)] for found in drafts]
-
-    def drafts(
-        self, briefs: list[Brief], search: Search, turning: bool = False, forced: bool = False
-    ) -> list[list[Candidate]]:
-        """Before the guard. When `turning`, only the topic is to be kept; if `forced`, no opinion word may be."""
+    def _drafts(self, briefs: list[Brief], search: Search) -> dict[tuple[Brief, Search], list[Candidate]]:
         hydra, orthrus = self.hydra, self.writer.orthrus
-        source = cache(lambda text, sober: self._topic(text, forced) if turning else self._source(text, sober))
+        source = cache(lambda text, strict, turning: (for_turning if turning else for_paraphrase)(hydra, text, strict))
         protected = {sentence: protect(sentence, self._writable) for sentence in {b.sentence for b in briefs}}
-        sources = {brief: source(protected[brief.sentence].text, brief.sober) for brief in briefs}
+        sources = {brief: source(protected[brief.sentence].text, brief.strict, brief.turning) for brief in briefs}
         fitting = [brief for brief in briefs if len(sources[brief].tokens) <= MAX_TOKENS]
         drafts = {}
         for indices in length_batches([len(sources[b].tokens) for b in fitting], BATCH_TOKENS // search.width):
@@ -69,41 +78,12 @@ class Drafter:
             z = own.new_tensor([brief.code or code for brief, code in zip(batch, own.tolist(), strict=True)])
             lam, reword = z.new_tensor([(brief.dilation, brief.reword) for brief in batch]).T
             conditions = hydra.steering(own, z, orthrus.is_extreme(z), lam, reword)
-            found = beam_search(hydra, [sources[b] for b in batch], conditions, NOVELTY * reword.clamp(min=0.3), search)
+            novelties = [NOVELTY * max(brief.reword, 0.3) for brief in batch]
+            found = beam_search(hydra, [sources[b] for b in batch], conditions, novelties, search)
             for brief, options in zip(batch, found, strict=True):
-                restore = protected[brief.sentence].restore
-                drafts[brief] = [(text, o.log_probability) for o in options if (text := restore(hydra.spell(o.tokens)))]
-        return [drafts.get(brief, []) for brief in briefs]
-
-    def _source(self, text: str, sober: bool) -> Source:
-        """Its claims are the content words that no word list can replace, and its placeholders."""
-        parsed = Parsed.of(text)
-        listed = [offer.rewording for offer in offers(text)]
-        free = {word for rewording in listed for word in rewording.old.split()}
-        fixed = {word for word in parsed.content if not is_graded(word) and word not in free}
-        offered = {word for rewording in listed for new in rewording.new for word in new.split()}
-        words = (forbidden(parsed) - offered) | ({"?"} if not parsed.asks else set())
-        if sober:
-            words |= {"!"} if parsed.count(INTENSIFIERS) or any(map(is_graded, parsed.content)) else EMPHASIS
-        tokens, claims = self._tokens(text, fixed)
-        return Source(tokens, claims, tuple(sorted(self._tokens_of(words) - set(tokens))))
-
-    def _topic(self, text: str, forced: bool) -> Source:
-        parsed = Parsed.of(text)
-        topic = set(topic_words(parsed))
-        opinions = (set(parsed.content) - topic) | NEGATIONS.intersection(parsed.words)
-        return Source(*self._tokens(text, topic), tuple(sorted(self._tokens_of(opinions))) if forced else ())
-
-    def _tokens(self, text: str, fixed: set[str]) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        """All of them, and those of the `fixed` words and the placeholders."""
-        claimed = [word for word in WORD.findall(text) if word.lower() in fixed]
-        tokens, claims = self.hydra.tokenize([text, " ".join(claimed + [m[0] for m in PLACEHOLDER.finditer(text)])])
-        return tuple(tokens), tuple((Counter(claims[:-1]) & Counter(tokens)).elements())
-
-    def _tokens_of(self, words: Iterable[str]) -> set[int]:
-        """Those of the words and marks that are a single token, with or without a capital."""
-        forms = [form for w in words for form in ((f"▁{w}", f"▁{w.capitalize()}") if w.isalpha() else (w,))]
-        return {token for form in forms if (token := self.hydra.tokenizer.backend_tokenizer.token_to_id(form))}
+                texts = [(protected[brief.sentence].restore(hydra.spell(o.tokens)), o.log_probability) for o in options]
+                drafts[brief, search] = [(text, log_probability) for text, log_probability in texts if text]
+        return drafts
 
     def _writable(self, word: str) -> bool:
-        return self.hydra.spell(self.hydra.tokenize([word])[0][:-1]) == word
+        return self.hydra.spell(self.hydra.spelling(word)) == word

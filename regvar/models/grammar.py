@@ -28,6 +28,8 @@ SLIPS = re.compile(
     | \bha(?:ve|s|d)[ ](?:{EMPHASIS})[ ](?!\w+(?:ed|en|de|t|d|ne|wn)\b)(?:an?|the|one|my|to|access)\b
     | \b(?:{EMPHASIS})[ ]?[.!?] | \bof[ ]me\b | \b(?:an?|the)[ ](?:an?|the|my|this|our|your)\b
     | \b(?:the|an?|my|and|of)[.!?] | \b(?:is|was)[ ]it[.!]
+    | \b(?:if|though|although|because)[ ]that[ ](?:I|we|it|the|my|our|his|her)\b
+    | \b(?:{EMPHASIS})[ ](?:also|pretty)\b | \b(?:pretty|rather)[ ](?:{EMPHASIS})\b
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -44,6 +46,7 @@ def misworded(source: Parsed, output: Parsed) -> bool:
         or _article_lost(source, output)
         or _stranded(source, output)
         or _object_added(source, output)
+        or _verb_lost(source, output)
     )
 
 
@@ -55,7 +58,7 @@ def _voice_changed(source: Parsed, output: Parsed) -> bool:
         plain = [w for w in parsed.words if not (w in SKIPPED or w.endswith("ly"))]
         if "'s" in parsed.text and " is" not in parsed.text:  # before such a verb, it mostly stands for "has"
             plain = ["has" if w == "is" else w for w in plain]
-        verbs = [(before, w) for before, w in pairwise(plain) if w.endswith("ed") and not is_graded(w)]
+        verbs = [(before, w) for before, w in pairwise(["", *plain]) if w.endswith("ed") and not is_graded(w)]
         return {verb: before in BE for before, verb in verbs if before not in ("a", "an", "the", "my", "and", "but")}
 
     old, new = passives(source), passives(output)
@@ -91,6 +94,13 @@ def _stranded(source: Parsed, output: Parsed) -> bool:
         return True
     dropped = PREPOSITIONS.intersection(old) - set(output.words)
     return bool(dropped or (PREPOSITIONS.intersection(new) and new != old))
+
+
+def _verb_lost(source: Parsed, output: Parsed) -> bool:
+    """As in "The downside of the service" for "The downside is the service". "Great food" may stand for a sentence."""
+    if not source.count(BE) or output.count(BE | word_set("have has had")) or not source.content:
+        return False
+    return not output.content or output.content[0] == source.content[0] or not is_graded(output.content[0])
 
 
 def _object_added(source: Parsed, output: Parsed) -> bool:

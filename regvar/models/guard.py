@@ -28,14 +28,14 @@ def _plain(text: str) -> str:
     return OPENING_EMPHASIS.sub("", tidied(text))
 
 
-def clumsy(pairs: Sequence[Pair]) -> list[bool]:
-    """Whether the critic finds a fault where the output departs from its source."""
-    return (_critic(device())([(_plain(source), _plain(output)) for source, output in pairs]) > MAX_ODDS).tolist()
+def fault_odds(pairs: Sequence[Pair]) -> list[float]:
+    """By the critic, where each output departs from its source."""
+    return _critic(device())([(_plain(source), _plain(output)) for source, output in pairs]).tolist()
 
 
 def refusals(pairs: Sequence[Pair]) -> list[str | None]:
     """For each (source, candidate), why it is refused, or None. The rules come first and spare the critic."""
     reasons = {pair: broken_rule(*pair) for pair in dict.fromkeys(pairs)}
     standing = [pair for pair, reason in reasons.items() if not reason]
-    reasons |= {pair: "grammar" for pair, faulty in zip(standing, clumsy(standing), strict=True) if faulty}
+    reasons |= {pair: "grammar" for pair, odds in zip(standing, fault_odds(standing), strict=True) if odds > MAX_ODDS}
     return [reasons[pair] for pair in pairs]

@@ -5,15 +5,16 @@ a sentence, so this one reads the source too. G_ext and G_bulk are two condition
 output is added to each token that the decoder reads, so a source is encoded once for any number of λ.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import torch
 from torch import Tensor, nn
 from transformers import T5ForConditionalGeneration
 
 from regvar.models.orthrus import log_angle, sup_norm
-from regvar.models.packed import pack
+from regvar.models.packed import pack, unmap
 from regvar.models.pretrained import device, load_pretrained, merge_adapter, mlp, native_bfloat16
 from regvar.models.stepping import Decoder, linear
 
@@ -84,6 +85,8 @@ class Hydra(nn.Module):
         merge_adapter(self.t5, self.adapter)
         self.steering = Steering(config, self.t5.config.d_model).to(device())
         self.gain = float(self.t5.shared.weight[:1000].std()) / 4  # T5's embeddings are far from unit scale
+        splitter = self.tokenizer.backend_tokenizer
+        self.spelling = lru_cache(20_000)(lambda word: tuple(splitter.encode(word, add_special_tokens=False).ids))
 
     def frozen(self) -> "Hydra":
         """Ready to search with, and no longer to train."""
@@ -95,15 +98,14 @@ class Hydra(nn.Module):
         if not native_bfloat16():
             pack(self.t5.encoder)
             pack(self.decoder)
-        for tensor in self.parameters():  # while any is in the mapped file, all that was read from it stays in memory
-            tensor.data = tensor.data.clone()
+        unmap(self)
         return self
 
     def tokenize(self, texts: list[str]) -> list[list[int]]:
         return [encoding.ids for encoding in self.tokenizer.backend_tokenizer.encode_batch_fast(texts)]
 
-    def spell(self, tokens: list[int]) -> str:
-        return self.tokenizer.backend_tokenizer.decode(tokens, skip_special_tokens=False)
+    def spell(self, tokens: Sequence[int]) -> str:
+        return self.tokenizer.backend_tokenizer.decode(list(tokens), skip_special_tokens=False)
 
     def read(self, ids: Tensor, mask: Tensor) -> Tensor:
         """The sources' token states, (n, tokens, width)."""
@@ -127,9 +129,9 @@ class Hydra(nn.Module):
         ids = torch.cat([self.steering.shortlist, *(tokens.flatten() for tokens in extra)]).unique()
         return ids, self._output_weights(ids).T
 
-    def output_layer(self, sources: Tensor) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
-        """For searching: the shortlist's ids and then the sources' others, and the map from states to their logits."""
-        extra = sources[~torch.isin(sources, self.listed)].unique()
+    def output_layer(self, tokens: Tensor) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
+        """For searching: the shortlist's ids and then the other `tokens`, and the map from states to their logits."""
+        extra = tokens[~torch.isin(tokens, self.listed)].unique()
         weights = self._output_weights(extra).T
         return torch.cat([self.listed, extra]), lambda states: torch.cat([self.output(states), states @ weights], dim=1)
 

@@ -24,3 +24,9 @@ def pack(module: nn.Module) -> None:
             pack(child)
         elif child.weight.is_cpu and torch.backends.quantized.engine == "x86":
             setattr(module, name, Packed(child))
+
+
+def unmap(module: nn.Module) -> None:
+    """Copy its weights out of their file. While any is mapped, all that was read from the file stays in memory."""
+    for tensor in module.parameters():
+        tensor.data = tensor.data.clone()

@@ -99,6 +99,8 @@ def is_graded(word: str) -> bool:
 def _claims(word: str, before: str, after: str) -> bool:
     if word == "well":
         return before != "as"
+    if word == "little":
+        return before != "a"
     if word in NOUN_DEGREE:
         return after not in vader().lexicon
     return not (word in LIGHT or word in NEGATIONS or word in FILLER)
@@ -163,6 +165,12 @@ class Parsed:
         return self.count(INTENSIFIERS) and sum(word in INTENSIFIERS for word in self.denied)
 
     @cached_property
+    def padding(self) -> int:
+        """Intensifiers that stand before no opinion word."""
+        emphasised = [after for word, after in pairwise([*self.words, ""]) if word in INTENSIFIERS]
+        return sum(not is_graded(word) and word not in vader().lexicon for word in emphasised)
+
+    @cached_property
     def persons(self) -> set[str]:
         return {person for person, forms in PERSONS.items() if self.count(forms)}
 
@@ -188,9 +196,10 @@ class Parsed:
 
     @cached_property
     def stutters(self) -> int:
-        """Words said twice running, intensifiers stacked, and pairs of words said twice."""
+        """Words said twice running, intensifiers stacked, and fillers, intensifiers and pairs of words said twice."""
         pairs = list(pairwise(self.words))
-        return sum(a == b or {a, b} <= INTENSIFIERS for a, b in pairs) + len(pairs) - len(set(pairs))
+        once = [*pairs, *(word for word in self.words if word in FILLER or word in INTENSIFIERS)]
+        return sum(a == b or {a, b} <= INTENSIFIERS for a, b in pairs) + len(once) - len(set(once))
 
     @cached_property
     def debris(self) -> int:

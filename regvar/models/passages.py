@@ -1,8 +1,10 @@
 """Which sentences of a text may be rewritten, and how their paraphrases make a text again."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from typing import TypeVar
 
 from regvar.models.language import is_english
 from regvar.models.protect import VERBATIM
@@ -25,6 +27,8 @@ SIGNATURE = re.compile(
 )
 MAX_SIGNATURE_CHARACTERS = 400
 FIELD = re.compile(r"[\w #.-]{1,24}: ?\S+(?: \S+){0,2}$|>")  # "Order: 1042", or a quoted line
+
+Wish = TypeVar("Wish")
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,20 @@ class Passage:
             if fingerprint(text := "".join(parts).strip()) not in seen:
                 seen.add(fingerprint(text))
                 yield text
+
+
+def by_sentence(
+    requests: Sequence[tuple[str, Wish]],
+    write: Callable[[list[tuple[str, Wish]]], Mapping[tuple[str, Wish], list[str]]],
+) -> list[list[str]]:
+    """New texts for each text and wish. `write` gives those of single sentences."""
+    passages = {text: Passage.of(text) for text in {text for text, _ in requests}}
+    wanted = [[(sentence, wish) for sentence in passages[text].sentences()] for text, wish in requests]
+    found = write(list(dict.fromkeys(chain(*wanted))))
+    return [
+        list(passages[text].assembled([found[part] for part in parts]))
+        for (text, _), parts in zip(requests, wanted, strict=True)
+    ]
 
 
 def _neighbours(pieces: list[str]) -> Iterator[tuple[str, str, str]]:

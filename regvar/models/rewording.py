@@ -58,6 +58,7 @@ def _fits(context: frozenset[str], before: str, after: str) -> bool:
     return f"-{after}" not in context and ("end" not in context or after in ("", "and", "but"))
 
 
+@lru_cache(maxsize=4096)
 def _phrase(phrase: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w']){re.escape(phrase)}(?![\w'])", re.IGNORECASE)
 

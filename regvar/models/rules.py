@@ -28,8 +28,19 @@ SOFTENERS = word_set("bit little slightly somewhat fairly")
 THEY = word_set("they them their")
 FUTURE = word_set("will would")
 BOOSTERS = (INTENSIFIERS | NOUN_DEGREE | {"super"}) - SOFTENERS - word_set("quite simply honestly")
-FRAMES = ("one of ", "this one", "that one", " as ", "none", "hardly", "barely")  # small words that carry a claim
+FRAMES = (
+    "one of ",
+    "this one",
+    "that one",
+    " as ",
+    "as well as",
+    "none",
+    "hardly",
+    "barely",
+)  # small words that carry a claim
 POSSESSIVE = re.compile(r"(\w+)['’]s\b")
+LINKS = word_set("when if after before since until unless like using")
+MAX_GAP = 4
 RELATIONS = word_set("than with to from for by of on in into at")
 
 _parsed = lru_cache(maxsize=256)(Parsed.of)  # a source meets many candidates
@@ -80,13 +91,20 @@ def _crossed(source: Parsed, output: Parsed) -> bool:
     return False
 
 
+def _torn(source: Parsed, output: Parsed) -> bool:
+    """Two content words that stood side by side in a clause now have much between them."""
+    places = {word: i for i, word in enumerate(output.content) if output.content.count(word) == 1}
+    neighbours = [(a, b) for run in source.runs for a, b in pairwise(run) if {a, b} <= places.keys() - LINKS]
+    return any(abs(places[a] - places[b]) > MAX_GAP for a, b in neighbours)
+
+
 def _roles_swapped(source: Parsed, output: Parsed) -> bool:
     """As when "I told Tom" becomes "Tom told me", or "good food, slow staff" becomes "slow food, good staff"."""
     before, after = set(source.words), set(output.words)
     for forms in (("i", "me"), ("we", "us"), ("he", "him"), ("she", "her"), ("they", "them")):
         if any(old in before - after and new in after - before for old, new in permutations(forms)):
             return True
-    if _crossed(source, output):
+    if _crossed(source, output) or _torn(source, output):
         return True
     written = output.clauses
     return any(sum(bool(c & (a - b) and c & (b - a)) for c in written) > 1 for a, b in combinations(source.clauses, 2))
@@ -138,6 +156,7 @@ def forbidden(source: Parsed) -> frozenset[str]:
     return FILLER.union(softeners, ["from", "here", "lot"], *absent) - own
 
 
+@lru_cache(maxsize=4096)
 def broken_rule(original: str, candidate: str) -> str | None:
     """The first rule that `candidate` breaks."""
     if fingerprint(original) == fingerprint(candidate):

@@ -52,7 +52,7 @@ def _first(rules: tuple[tuple[str, tuple[str, ...]], ...], text: str, rng: rando
 
 
 def turned(text: str, rng: random.Random) -> str:
-    """Clause by clause: an idiom is turned, a negation dropped, or opinion words exchanged. With none, it is negated."""
+    """Clause by clause: an idiom is turned, a negation dropped, or opinion words exchanged. Or else it is negated."""
 
     def opposite(match: re.Match[str]) -> str:
         word = match[0].lower()

@@ -1,10 +1,10 @@
 """The Evidence page. It reads JSON files when first asked, and never a model."""
 
 import gzip
+import json
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from starlette.exceptions import HTTPException
@@ -31,6 +31,14 @@ def _plotly_address() -> str:
     return f"api/evidence/plotly.js?{sha256(_plotly())[:12]}"
 
 
+@cache
+def _content() -> str:
+    from regvar.evidence.claims import read_results
+    from regvar.evidence.display import display
+
+    return json.dumps(display(read_results(EVIDENCE)), allow_nan=False)
+
+
 def routes() -> list[BaseRoute]:
     router = APIRouter(route_class=Route)
 
@@ -40,11 +48,8 @@ def routes() -> list[BaseRoute]:
         return page("Evidence", body, ["evidence.js"], ["evidence.css"], "Evidence")
 
     @router.get("/api/evidence")
-    def content() -> dict[str, Any]:
-        from regvar.evidence.claims import read_results
-        from regvar.evidence.display import display
-
-        return display(read_results(EVIDENCE))
+    def content() -> Response:
+        return Response(_content(), media_type="application/json")
 
     @router.get("/api/evidence/plotly.js")
     def plotly(request: Request) -> Response:

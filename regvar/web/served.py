@@ -50,11 +50,14 @@ class Served:
         try:
             import torch
 
+            from regvar.offline import fetch_the_rest
             from regvar.web import views
 
             self.cores, model = torch.get_num_threads(), regvar.load(self.checkpoint)
-            model.paraphrase(views.SENTIMENT_CHIPS[1:2])  # which loads all that is left, for running offline later too
+            model.paraphrase(views.SENTIMENT_CHIPS[1:2])  # which loads all that is left
             gc.freeze()
             self.loaded.set_result(model)
         except Exception as error:
             self.loaded.set_exception(error)
+        else:
+            fetch_the_rest()

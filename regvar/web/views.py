@@ -75,33 +75,28 @@ def paraphrases(model: Model, sentence: str, parts: Sequence[Sequence[float]]) -
     drafter = model.drafter()
     for lams in parts:
         outputs = model.rewrite([(sentence, lam) for lam in lams], SWEEP_OUTPUTS, 0, drafter, hurried=True)
-        yield {
-            str(GRID.index(lam)): [
-                point | {"pieces": marked(sentence, point["text"])} for point in _points(model, found)
-            ]
-            for lam, found in zip(lams, outputs, strict=True)
-        }
+        yield {str(GRID.index(lam)): _outputs(model, sentence, found) for lam, found in zip(lams, outputs, strict=True)}
 
 
-def _output(model: Model, sentence: str, analysis: Analysis) -> dict[str, Any]:
-    return _points(model, [analysis])[0] | {"pieces": marked(sentence, analysis.text)}
+def _outputs(model: Model, sentence: str, analyses: Sequence[Analysis]) -> list[dict[str, Any]]:
+    return [point | {"pieces": marked(sentence, point["text"])} for point in _points(model, analyses)]
 
 
 def compared(model: Model, sentence: str, output: str | None) -> dict[str, Any] | None:
     """A baseline's output, with what the guard makes of it."""
     if output is None or text_problem(output):
         return None
-    return _output(model, sentence, model.analyze(output)[0]) | {"refusal": objections(model, [(sentence, output)])[0]}
+    return _outputs(model, sentence, model.analyze(output))[0] | {"refusal": objections(model, [(sentence, output)])[0]}
 
 
 def best(model: Model, sentence: str, lam: float) -> dict[str, Any] | None:
     found = model.rewrite([(sentence, lam)], SWEEP_OUTPUTS, 0, hurried=True)[0]
-    return _output(model, sentence, found[0]) if found else None
+    return _outputs(model, sentence, found)[0] if found else None
 
 
 def steered(model: Model, sentence: str) -> dict[str, Any] | None:
     (turned,) = model.steer(sentence)
-    return _output(model, sentence, turned) if turned else None
+    return _outputs(model, sentence, [turned])[0] if turned else None
 
 
 def opening(model: Model, examples: Sequence[str]) -> dict[str, Any]:

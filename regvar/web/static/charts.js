@@ -3,7 +3,8 @@
 const linePath = (points) => points.map(([x, y], i) => `${i ? "L" : "M"}${x.toFixed(1)} ${y.toFixed(1)}`).join("");
 const text = (x, y, content, kind = "", anchor = "middle") => svg("text", { x, y, class: kind, "text-anchor": anchor }, content);
 
-function drawNorm(reading, lam) {
+// Each chart is drawn once, and gives back the function that moves its marks: the slider redraws nothing else.
+function normChart() {
   const [left, right, top, base] = [8, 352, 46, 140];
   const { norms, density } = opening.prior;
   const [lowest, highest, peak] = [norms[0], norms.at(-1), Math.max(...density)];
@@ -25,25 +26,28 @@ function drawNorm(reading, lam) {
   for (let tick = 10 ** Math.ceil(Math.log10(lowest)); tick < highest / 2; tick *= 10) {
     parts.push(text(x(tick), base + 22, formatNorm(tick)));
   }
-  if (reading) {
+  const marks = svg("g", {});
+  $("norm-chart").replaceChildren(...parts, marks);
+  $("norm-chart").setAttribute("aria-label", `The norm on a log axis; the threshold is ${formatNorm(opening.threshold)}.`);
+
+  return (reading, lam) => {
+    if (!reading) return marks.replaceChildren();
     const [from, to] = [x(reading.norm), x(lam * reading.norm)];
-    parts.push(
+    marks.replaceChildren(
       svg("path", { class: "travel", d: linePath([[from, base], [to, base]]) }),
       svg("circle", { class: "origin", cx: from, cy: base, r: 4.5 }),
       svg("circle", { class: "rider", cx: to, cy: base, r: 7 }),
       text(to, base - 14, "λ·z", "strong halo"),
     );
-  }
-  $("norm-chart").replaceChildren(...parts);
-  $("norm-chart").setAttribute("aria-label", `The norm on a log axis; the threshold is ${formatNorm(opening.threshold)}.`);
+  };
 }
 
 const HEADS = { ext: "extreme head", bulk: "bulk head", plain: "plain network" };
 const MAX_LOG_ODDS = Math.log(9999);
 const logOdds = (p) => clamp(Math.log(p / (1 - p)), -MAX_LOG_ODDS, MAX_LOG_ODDS);
 
-function drawHeads(reading, stop) {
-  if (!reading) return $("heads-chart").replaceChildren();
+function headsChart(reading) {
+  if (!reading) return () => $("heads-chart").replaceChildren();
   const [left, right, top, base] = [46, 302, 10, 146];
   const { steps } = reading;
   const lowest = Math.min(0, ...steps.flatMap((step) => Object.keys(HEADS).map((head) => logOdds(step[head]))));
@@ -72,9 +76,14 @@ function drawHeads(reading, stop) {
     parts.push(svg("path", { class: `head ${head}`, d: linePath(line) }));
     parts.push(text(Math.min(line.at(-1)[0], exit < 0 ? right : 220) + 7, lastName, name, head === "ext" ? "strong" : "", "start"));
   }
-  const now = steps[stop];
-  parts.push(svg("circle", { class: "rider", cx: x(stop), cy: y(now.extreme ? now.ext : now.bulk), r: 6 }));
-  $("heads-chart").replaceChildren(...parts);
-  const values = Object.entries(HEADS).map(([head, name]) => `${name} ${formatShare(now[head])}`);
-  $("heads-chart").setAttribute("aria-label", `Confidence in ${reading.label}: ${values.join(", ")}.`);
+  const rider = svg("circle", { class: "rider", r: 6 });
+  $("heads-chart").replaceChildren(...parts, rider);
+
+  return (stop) => {
+    const now = steps[stop];
+    rider.setAttribute("cx", x(stop));
+    rider.setAttribute("cy", y(now.extreme ? now.ext : now.bulk));
+    const values = Object.entries(HEADS).map(([head, name]) => `${name} ${formatShare(now[head])}`);
+    $("heads-chart").setAttribute("aria-label", `Confidence in ${reading.label}: ${values.join(", ")}.`);
+  };
 }

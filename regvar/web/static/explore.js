@@ -16,6 +16,8 @@ const state = {
   typed: false,
 };
 const sphere = createSphere((sentence) => load(sentence));
+const markNorm = normChart();
+let markHeads;
 
 const stop = () => Number($("lambda").value);
 const lambda = () => opening.stops[stop()];
@@ -89,8 +91,8 @@ function showDilation() {
   $("norm-value").textContent = reading ? `${formatNorm(reading.norm)} × ${lam} = ${formatNorm(lam * reading.norm)}` : "";
   $("heads-value").textContent = reading && !reading.note ? `confidence in ${reading.label}` : "";
   $("heads-caption").textContent = reading ? holdingCaption(reading, lam) : "";
-  drawNorm(reading, lam);
-  drawHeads(reading?.note ? null : reading, stop());
+  markNorm(reading, lam);
+  markHeads(stop());
   sphere.show({ reading, lam });
   showParaphrases();
 }
@@ -98,6 +100,7 @@ function showDilation() {
 function update(changes) {
   Object.assign(state, changes);
   $("explore").classList.remove("stale");
+  markHeads = headsChart(state.reading?.note ? null : state.reading);
   showVerdict();
   showDilation();
   resetExtras();

@@ -103,8 +103,10 @@ function createSphere(onPick) {
 
   function clear(surface, copied = null) {
     const ratio = window.devicePixelRatio;
-    [surface.width, surface.height] = [Math.max(canvas.clientWidth * ratio, 1), Math.max(canvas.clientHeight * ratio, 1)];
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.max(Math.floor(side * ratio), 1));
+    if (surface.width !== width || surface.height !== height) Object.assign(surface, { width, height });
     pen = surface.getContext("2d");
+    pen.reset();
     if (copied) pen.drawImage(copied, 0, 0);
     pen.scale(ratio, ratio);
   }
