@@ -179,6 +179,7 @@ def test_a_users_model_borrows_the_decoder_and_guards_its_own_label(topic_model)
 
 def test_steering_turns_the_sentiment_and_keeps_the_topic(model):
     topics = {"The soup was delicious.": "soup", "I hate this phone.": "phone", "The waiter was very rude.": "waiter"}
+    topics["Love This Blender."] = "blender"
     for source, turned in zip(model.analyze(topics), model.steer(topics), strict=True):
         assert turned.label != source.label and topics[source.text] in turned.text.lower()
     assert model.steer(["10/10"]) == [None]

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+import transformers
 from conftest import free_port
 
 import regvar
@@ -194,3 +195,12 @@ def test_the_critic_trains_and_reopens(run, tmp_path):
     critic = load_critic(tmp_path / "critic.safetensors")
     assert any(weight.any() for name, weight in critic.backbone.adapter.items() if "lora_B" in name)
     assert critic([("Good soup.", "Good soup."), ("Good soup.", "Soup the good.")]).sign().tolist() == [0, 1]
+
+
+def test_an_mpnet_can_be_the_backbone(model, tmp_path):
+    tokenizer = model.checkpoint.backbone.tokenizer
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    transformers.MPNetModel(transformers.MPNetConfig(vocab_size=len(tokenizer), **sizes)).save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    trained = regvar.train(["Good.", "Fine.", "Bad.", "Poor."], list("aabb"), backbone=str(tmp_path), recipe="paper")
+    assert [a.label for a in trained.analyze(["Good.", "Bad."])] == ["a", "b"]

@@ -25,7 +25,7 @@ RANDOM = {
     "boe": RandomSettings("boe"),
     "borep": RandomSettings("borep"),
     "borep-relu": RandomSettings("borep-relu"),
-    "esn": RandomSettings("esn"),
+    "esn": RandomSettings("esn", spread=0.03),  # at 0.1 its features saturate the relatedness head
     "bilstm": RandomSettings("bilstm"),
 }
 ENCODERS = (*RANDOM, "encoder", "z")

@@ -1,12 +1,13 @@
 """Sentences to vectors: the mean token state of any Hugging Face encoder. The paper's X."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 from weakref import WeakValueDictionary
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoModelForTextEncoding
+from transformers import MODEL_FOR_TEXT_ENCODING_MAPPING, AutoConfig, AutoModel, AutoModelForTextEncoding
 
 from regvar.models.packed import pack
 from regvar.models.pretrained import device, load_pretrained, merge_adapter
@@ -44,6 +45,15 @@ class Encoder(nn.Module):
         self.adapter = adapter or {}
 
 
+class _AnyEncoder:
+    """The encoder half of a model such as T5, or the whole of one that transformers has no such class for, as MPNet."""
+
+    @staticmethod
+    def from_pretrained(source: str, **settings: Any) -> Any:
+        listed = type(AutoConfig.from_pretrained(source)) in MODEL_FOR_TEXT_ENCODING_MAPPING
+        return (AutoModelForTextEncoding if listed else AutoModel).from_pretrained(source, **settings)
+
+
 class Backbone(Encoder):
     """It always computes in float32: the code is an exponential of this output, which would magnify rounding."""
 
@@ -51,7 +61,7 @@ class Backbone(Encoder):
         """`layers` keeps only that many of the encoder's first layers."""
         super().__init__(adapter)
         depth = {"num_hidden_layers": layers} if layers else {}
-        self.model, self.tokenizer = load_pretrained(AutoModelForTextEncoding, name, **depth)
+        self.model, self.tokenizer = load_pretrained(_AnyEncoder, name, **depth)
         merge_adapter(self.model, self.adapter)
         self.width = self.model.config.hidden_size
         # Set once and never through a call's arguments, so that threads can share the tokenizer.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from regvar.models.parsing import QUESTION
+from regvar.models.parsing import QUESTION, is_graded
 
 VERBATIM = re.compile(
     r"""
@@ -41,7 +41,8 @@ class Protected:
             if not re.search(rf"\b(?:[Tt]h(?:e|is)|[Mm]y|[Oo]ur|[Aa]n?) {placeholder(number)}", self.text):
                 output = re.sub(rf"\b[Tt]he ?(?={placeholder(number)})", "", output)
         output = re.sub(r"(?<=[^\s(])(?=<extra_id)|(?<=\d>)(?=\w)", " ", output)
-        if any(not re.search(rf"\b{lead}", output, re.IGNORECASE) for lead in LED.findall(self.text)):
+        leads = [lead for lead in LED.findall(self.text) if not is_graded(lead.split()[0].lower())]
+        if any(not re.search(rf"\b{lead}", output, re.IGNORECASE) for lead in leads):
             return None
         output = re.sub(r"(?<=\d>) (?=[.,;:!?)'])", "", output)
         return PLACEHOLDER.sub(lambda match: self.hidden[int(match[1])], output).strip()

@@ -39,6 +39,7 @@ FRAMES = (
     "barely",
 )  # small words that carry a claim
 POSSESSIVE = re.compile(r"(\w+)['’]s\b")
+TURNING_WORDS = word_set("use spend tri offer made")  # stems, as in "a great use of time"
 LINKS = word_set("when if after before since until unless like using")
 MAX_GAP = 4
 RELATIONS = word_set("than with to from for by of on in into at")
@@ -135,11 +136,14 @@ def topic_words(source: Parsed) -> list[str]:
     return [w for w in source.content if not (is_graded(w) or w in opposites() or w in vader().lexicon)]
 
 
-def keeps_topic(original: str, candidate: str) -> bool:
-    """What a sentence must keep when its sentiment is turned."""
+def is_opposite(original: str, candidate: str) -> bool:
+    """Whether it keeps the topic, brings in no other, and has another opinion word or negation."""
     source, output = _parsed(original), Parsed.of(candidate)
+    topic = set(map(stem, topic_words(source)))
     return (
-        {stem(word) for word in topic_words(source)} <= set(map(stem, output.words))
+        topic <= set(map(stem, output.words))
+        and set(map(stem, topic_words(output))) <= topic | TURNING_WORDS
+        and (source.content, source.count(NEGATIONS)) != (output.content, output.count(NEGATIONS))
         and len(output.content) <= len(source.content) + 1
         and source.numbers == output.numbers
         and output.stutters <= source.stutters

@@ -43,14 +43,15 @@ def for_paraphrase(hydra: Hydra, text: str, sober: bool) -> Source:
 
 
 def for_turning(hydra: Hydra, text: str, forced: bool) -> Source:
-    """Only the topic is to be kept. If `forced`, no opinion word may be."""
+    """The topic is to be kept, and each opinion word to meet its opposite. If `forced`, no opinion word may be."""
     parsed, tokens = Parsed.of(text), tuple(hydra.tokenize([text])[0])
     topic = set(topic_words(parsed))
     opinions = (set(parsed.content) - topic) | NEGATIONS.intersection(parsed.words)
-    contrary = [opposites()[word] for word in opinions if word in opposites()]
+    contrary = [opposites()[word] for word in parsed.content if word in opposites() and word not in parsed.denied]
     allowed = _tokens(hydra, [*contrary, *parsed.words]).union(tokens, hydra.listed.tolist())
     barred = {own[0] for word in opinions for own in _spellings(hydra, word) if forced and len(own) == 1}
-    return Source(tokens, _claims(hydra, text, topic, replaceable=False), allowed - barred)
+    turns = [_endings(hydra, [word, *_no_milder(word)]) for word in contrary]
+    return Source(tokens, (*_claims(hydra, text, topic, replaceable=False), *turns), allowed - barred)
 
 
 def _no_milder(word: str, rungs: int = len(RUNGS)) -> list[str]:
@@ -71,12 +72,16 @@ def _claims(hydra: Hydra, text: str, content: set[str], replaceable: bool) -> tu
             continue  # of a phrase that may go, its last word stands for all
         others = [(Parsed.of(new).content or new.split())[-1] for offer in within for new in offer.rewording.new]
         others += _no_milder(word[0].lower()) if replaceable else []
-        claims.append(frozenset(own[-1] for each in (word[0], *others) for own in _spellings(hydra, each)))
+        claims.append(_endings(hydra, [word[0], *others]))
     return tuple(claims)
 
 
 def _spellings(hydra: Hydra, word: str) -> list[tuple[int, ...]]:
     return [hydra.spelling(form) for form in {word, word.lower(), word.capitalize()}]
+
+
+def _endings(hydra: Hydra, words: Iterable[str]) -> frozenset[int]:
+    return frozenset(own[-1] for word in words for own in _spellings(hydra, word))
 
 
 def _tokens(hydra: Hydra, words: Iterable[str]) -> frozenset[int]:

@@ -1,5 +1,6 @@
 """Steering by the angle: the code is moved to the other label's cone, and the decoder writes what it finds there."""
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -11,13 +12,13 @@ from regvar.models.hydra import TURN_REWORDING
 from regvar.models.lattice import Search
 from regvar.models.orthrus import sup_norm
 from regvar.models.parsing import Parsed
-from regvar.models.rules import keeps_topic
+from regvar.models.rules import is_opposite
 
 CHECKED = 12  # of a search's drafts
-MAX_ODDS = 2.0  # of a fault, by the critic, to which any opposite is a little odd
+MAX_ODDS = 8.0  # of a fault, by the critic, to which any opposite is a little odd
 MIN_CONFIDENCE, SURE, MAX_CONFIDENCE = 0.6, 0.95, 0.99  # in the other label: to pass, to search no more, and to count
 # Against log probability: the log odds of the other label; each opinion that was left as it was; the odds of a fault.
-CONFIDENCE, UNTURNED, FAULT = 3.0, 5.0, 3.0
+CONFIDENCE, UNTURNED, FAULT = 3.0, 5.0, 4.0
 
 Request = tuple[str, int]  # a sentence and the index of a label
 
@@ -47,7 +48,7 @@ def turn(drafter: Drafter, requests: Sequence[Request], seed: int) -> dict[Reque
         ]
         tried = []
         for (sentence, label), drafts in zip(lacking, drafter(briefs, search), strict=True):
-            scored = [(p - UNTURNED * _unturned(t, label), t) for t, p in drafts if keeps_topic(sentence, t)]
+            scored = [(p - UNTURNED * _unturned(t, label), t) for t, p in drafts if is_opposite(sentence, t)]
             tried += [(sentence, label, text, score) for score, text in sorted(scored, reverse=True)[:CHECKED]]
         shares = orthrus.logits(codes([text for _, _, text, _ in tried])).softmax(dim=1)
         turned = [(*item, p[item[1]]) for item, p in zip(tried, shares, strict=True) if p[item[1]] >= MIN_CONFIDENCE]
@@ -56,7 +57,7 @@ def turn(drafter: Drafter, requests: Sequence[Request], seed: int) -> dict[Reque
         for (sentence, label, text, score, share), odds in zip(turned, faults, strict=True):
             if odds <= MAX_ODDS:
                 sureness = float(share.clamp(max=MAX_CONFIDENCE).logit())
-                found[sentence, label][text] = score + CONFIDENCE * sureness - FAULT * odds
+                found[sentence, label][text] = score + CONFIDENCE * sureness - FAULT * math.log1p(odds)
                 if share >= SURE and not _unturned(text, label):
                     done.add((sentence, label))
         lacking = [request for request in lacking if request not in done]

@@ -19,6 +19,7 @@ from regvar.web.standby import Standby
 from regvar.web.workspaces import Workspaces
 
 SCRIPTS = ("codes.js", "server.js", "charts.js", "sphere.js", "extras.js", "explore.js")
+VERDICTS, SWEEPS = 64, 4  # at once
 Sentence = Annotated[str, Body(embed=True)]
 Key = Annotated[str | None, Header(alias="X-Regvar-Key")]
 
@@ -45,7 +46,15 @@ def routes(served: Served, workspaces: Workspaces) -> list[BaseRoute]:
 
         return views.readings(model, sentences)
 
-    reading = Gatherer(served.verdicts, served.decoder, readings)
+    def paraphrases(model: Any, asked: list[tuple[str, list[float]]]) -> list[Any]:
+        from regvar.web import views
+
+        return views.paraphrases(model, asked)
+
+    reading = Gatherer(
+        served.verdicts, readings, VERDICTS, patient=lambda: bool(served.crowd and served.decoder.waiting)
+    )
+    writers = [Gatherer(served.decoder, paraphrases, SWEEPS, rank) for rank in range(2)]
 
     async def chosen(key: Key = None) -> Any:
         """The model, once it has loaded. Until then, importing `views` would stall the server."""
@@ -72,6 +81,8 @@ def routes(served: Served, workspaces: Workspaces) -> list[BaseRoute]:
     async def read(model: Chosen, sentence: Sentence) -> Response:
         from regvar.web import views
 
+        served.crowd.note()
+        served.verdicts.require_room()
         return JSONResponse(await reading(model, views.checked(sentence)))
 
     @router.post("/api/explore/sweep")
@@ -80,11 +91,11 @@ def routes(served: Served, workspaces: Workspaces) -> list[BaseRoute]:
         from regvar.web import views
 
         parts = [[lam for lam in views.GRID if (lam == first) == urgent] for urgent in (True, False)]
-        lines = views.paraphrases(model, views.checked(sentence), parts)
+        views.checked(sentence)
 
         async def stream() -> AsyncIterator[str]:
-            for rank in range(len(parts)):
-                yield json.dumps(await served.decoder.run(lines.__next__, rank)) + "\n"
+            for writer, lams in zip(writers, parts, strict=True):
+                yield json.dumps(await writer(model, (sentence, lams))) + "\n"
 
         served.decoder.require_room()
         return StreamingResponse(stream(), media_type="application/x-ndjson")

@@ -3,18 +3,21 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, TypeVar
 
 from starlette.exceptions import HTTPException
 
-QUEUE_LENGTH = 64  # past it, a request is refused at once
-CROWD, CROWD_SECONDS = 12, 1.0  # more requests than one person types
+QUEUE_LENGTH = 64  # of turns; past it, a request is refused at once
+CROWD, CROWD_SECONDS = 12, 1.0
 GATHERING_SECONDS = 0.25
 
 T = TypeVar("T")
+Batch = list[tuple[Any, asyncio.Future[Any]]]  # each caller's item, and where its result goes
 
 
 class Lane:
@@ -31,15 +34,24 @@ class Lane:
 
     async def run(self, work: Callable[[], T], rank: int = 0) -> T:
         """Work that is cancelled while it waits is never done."""
+        async with self.turn(rank):
+            return await self.do(work)
+
+    @asynccontextmanager
+    async def turn(self, rank: int) -> AsyncIterator[None]:
         ticket, woken = (rank, next(self.tickets)), asyncio.Event()
         self.waiting[ticket] = woken
         try:
             self._wake()
             await woken.wait()
-            return await asyncio.wrap_future(self.executor.submit(self._done, work))
+            yield
         finally:
             del self.waiting[ticket]
             self._wake()
+
+    async def do(self, work: Callable[[], T]) -> T:
+        """Within a turn."""
+        return await asyncio.wrap_future(self.executor.submit(self._done, work))
 
     def _done(self, work: Callable[[], T]) -> T:
         import torch
@@ -53,31 +65,50 @@ class Lane:
             self.waiting[min(self.waiting)].set()
 
 
-class Gatherer:
-    """Does `work(model, sentences)` for many callers at once, at a third of the cost.
+class Crowd:
+    """Tells whether more requests are arriving than one person types."""
 
-    Callers wait for one another only in a crowd, and while `rival` needs the cores.
-    """
-
-    def __init__(self, lane: Lane, rival: Lane, work: Callable[[Any, list[str]], list[Any]]) -> None:
-        self.lane, self.rival, self.work = lane, rival, work
+    def __init__(self) -> None:
         self.arrivals: deque[float] = deque(maxlen=CROWD)
-        self.open: dict[Any, tuple[list[str], asyncio.Task[list[Any]]]] = {}  # by model
 
-    async def __call__(self, model: Any, sentence: str) -> Any:
+    def note(self) -> None:
         self.arrivals.append(time.monotonic())
-        if model not in self.open or len(self.open[model][0]) >= QUEUE_LENGTH:
-            self.lane.require_room()
-            sentences: list[str] = []
-            self.open[model] = sentences, asyncio.create_task(self._close(model, sentences))
-        sentences, task = self.open[model]
-        sentences.append(sentence)
-        place = len(sentences) - 1
-        return (await asyncio.shield(task))[place]
 
-    async def _close(self, model: Any, sentences: list[str]) -> list[Any]:
-        crowded = len(self.arrivals) == CROWD and self.arrivals[0] > time.monotonic() - CROWD_SECONDS
-        await asyncio.sleep(GATHERING_SECONDS * bool(crowded and self.rival.waiting))
-        if model in self.open and self.open[model][0] is sentences:
-            del self.open[model]
-        return await self.lane.run(lambda: self.work(model, sentences))
+    def __bool__(self) -> bool:
+        return len(self.arrivals) == CROWD and self.arrivals[0] > time.monotonic() - CROWD_SECONDS
+
+
+@dataclass
+class Gatherer:
+    """Does `work(model, items)` for all the callers who came while it waited for its turn, at far less cost."""
+
+    lane: Lane
+    work: Callable[[Any, list[Any]], list[Any]]
+    most: int  # callers at once
+    rank: int = 0
+    patient: Callable[[], bool] = lambda: False  # whether to wait a moment for more
+    open: dict[Any, Batch] = field(default_factory=dict)  # by model
+    tasks: set[asyncio.Task[None]] = field(default_factory=set)
+
+    async def __call__(self, model: Any, item: Any) -> Any:
+        if model not in self.open or len(self.open[model]) >= self.most:
+            self.open[model] = []
+            self.tasks.add(task := asyncio.create_task(self._serve(model, self.open[model])))
+            task.add_done_callback(self.tasks.discard)
+        self.open[model].append((item, reply := asyncio.get_running_loop().create_future()))
+        return await reply
+
+    async def _serve(self, model: Any, batch: Batch) -> None:
+        await asyncio.sleep(GATHERING_SECONDS * self.patient())
+        async with self.lane.turn(self.rank):
+            if self.open.get(model) is batch:
+                del self.open[model]
+            if not (wanted := [(item, reply) for item, reply in batch if not reply.cancelled()]):
+                return
+            try:
+                results = await self.lane.do(lambda: self.work(model, [item for item, _ in wanted]))
+            except Exception as error:
+                results = [error] * len(wanted)
+        for (_, reply), result in zip(wanted, results, strict=True):
+            if not reply.cancelled():
+                (reply.set_exception if isinstance(result, Exception) else reply.set_result)(result)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import regvar
 from regvar.files import EXAMPLES, OPENING
-from regvar.web.lane import Lane
+from regvar.web.lane import Crowd, Lane
 
 if TYPE_CHECKING:
     from regvar.pipeline import Model
@@ -20,7 +20,10 @@ class Served:
     def __init__(self, checkpoint: str | None) -> None:
         self.checkpoint, self.cores = checkpoint, 1
         self.loaded: Future[Model] = Future()
-        self.verdicts, self.decoder = Lane(lambda: 1), Lane(lambda: self.cores)
+        self.crowd = (
+            Crowd()
+        )  # whose verdicts need a core: threads that share one with them would only wait for each other
+        self.verdicts, self.decoder = Lane(lambda: 1), Lane(lambda: max(self.cores - bool(self.crowd), 1))
 
     def model(self) -> "Model":
         """Waits for `load`."""

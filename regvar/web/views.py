@@ -1,6 +1,6 @@
 """What Explore shows of a model: everything that any position of the slider needs. static/ only draws it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -70,12 +70,11 @@ def _reading(model: Model, steps: list[Analysis]) -> dict[str, Any]:
     }
 
 
-def paraphrases(model: Model, sentence: str, parts: Sequence[Sequence[float]]) -> Iterator[dict[str, Any]]:
-    """For each part of the grid in turn: by the place of each λ in it, its paraphrases with the changes marked."""
-    drafter = model.drafter()
-    for lams in parts:
-        outputs = model.rewrite([(sentence, lam) for lam in lams], SWEEP_OUTPUTS, 0, drafter, hurried=True)
-        yield {str(GRID.index(lam)): _outputs(model, sentence, found) for lam, found in zip(lams, outputs, strict=True)}
+def paraphrases(model: Model, asked: Sequence[tuple[str, Sequence[float]]]) -> list[dict[str, Any]]:
+    """For each sentence and part of the grid: by the place of each λ in it, its paraphrases with the changes marked."""
+    requests = [(sentence, lam) for sentence, lams in asked for lam in lams]
+    found = dict(zip(requests, model.rewrite(requests, SWEEP_OUTPUTS, 0, hurried=True), strict=True))
+    return [{str(GRID.index(lam)): _outputs(model, text, found[text, lam]) for lam in lams} for text, lams in asked]
 
 
 def _outputs(model: Model, sentence: str, analyses: Sequence[Analysis]) -> list[dict[str, Any]]:
@@ -124,5 +123,5 @@ def opening(model: Model, examples: Sequence[str]) -> dict[str, Any]:
         "methods": {name: (METHODS[name].title, METHODS[name].description) for name in ("hydra", *BASELINES)},
         "examples": _points(model, model.analyze(texts)),
         "reading": readings(model, chips[:1])[0],
-        "paraphrases": next(paraphrases(model, chips[0], [GRID])),
+        "paraphrases": paraphrases(model, [(chips[0], GRID)])[0],
     }
