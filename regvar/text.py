@@ -66,5 +66,5 @@ def marked(source: str, output: str) -> list[tuple[str, bool]]:
 
 def with_articles(text: str) -> str:
     """Mend "a" and "an" after words were swapped."""
-    vowel = r"(?!us[aeu]|uni[fqtv]|eu|one\b|once)[aeiou]|hour|honest"
+    vowel = r"(?!us[abeu]|u[ks]\b|uni[fqtv]|eu|one\b|once)[aeiou]|hour|honest"
     return re.sub(rf"\b(a)n? (?=({vowel})|[a-z])", lambda m: m[1] + ("n " if m[2] else " "), text, flags=re.IGNORECASE)

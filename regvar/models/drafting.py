@@ -17,7 +17,7 @@ from regvar.models.sources import for_paraphrase, for_turning
 
 MAX_TOKENS = 72  # of one sentence
 BATCH_TOKENS = 3000  # over all beams
-NOVELTY = 0.7  # at full rewording
+NOVELTY = 0.9  # at full rewording
 
 Candidate = tuple[str, float]  # a text and its log probability
 Key = TypeVar("Key", bound=Hashable)

@@ -18,12 +18,14 @@ from regvar.text import with_articles
 
 DETERMINERS = word_set("the a an this that these those my our your his her their")
 PREPOSITIONS = word_set("to of in into on at for with from by about")
+OPENERS = word_set("because if when after before while since without like using unless until")
 EMPHASIS = "|".join(sorted(INTENSIFIERS))
 SLIPS = re.compile(
     rf"""
       \b(?:does|is|has)(?:n't)?[ ](?:I|you|we|they)\b | \b(?:are|were)[ ](?:I|it)\b | \bdo[ ]it[ ](?:not|have)\b
     | \b(?:I|you|we|they)[ ](?:is|does|has)\b | \bit[ ](?:are|were|do|have)\b
-    | \b(?:will|can|shall|am|may)n't | \bwhich's | \bd(?:o|oes|id)(?:n't|[ ]not)[ ](?:have[ ])?\w{{2,}}[^e\W]ed\b
+    | \b(?:will|can|shall|am|may)n't | \bwhich's | \b(?:what|where|when|how|long)'(?:re|ll) | \bvery[ ]like\b | [a-z]\.[a-z]
+    | \bd(?:o|oes|id)(?:n't|[ ]not)[ ](?:have[ ])?\w{{2,}}[^e\W]ed\b
     | (?:^|\bwhy[ ])(?:(?:do|does|did|will|is|are)[ ]not|cannot)[ ](?:I|it|you|my|the|this)\b
     | \bha(?:ve|s|d)[ ](?:{EMPHASIS})[ ](?!\w+(?:ed|en|de|t|d|ne|wn)\b)(?:an?|the|one|my|to|access)\b
     | \b(?:{EMPHASIS})[ ]?[.!?] | \bof[ ]me\b | \b(?:an?|the)[ ](?:an?|the|my|this|our|your)\b
@@ -47,6 +49,7 @@ def misworded(source: Parsed, output: Parsed) -> bool:
         or _stranded(source, output)
         or _object_added(source, output)
         or _verb_lost(source, output)
+        or _rejoined(source, output)
     )
 
 
@@ -55,7 +58,7 @@ def _voice_changed(source: Parsed, output: Parsed) -> bool:
 
     def passives(parsed: Parsed) -> dict[str, bool]:
         """For each verb in -ed, whether a form of "be" leads it, adverbs and a pronoun aside."""
-        plain = [w for w in parsed.words if not (w in SKIPPED or w.endswith("ly"))]
+        plain = [w for w in parsed.words if not (w in SKIPPED or w.endswith("ly") or w == "also")]
         if "'s" in parsed.text and " is" not in parsed.text:  # before such a verb, it mostly stands for "has"
             plain = ["has" if w == "is" else w for w in plain]
         verbs = [(before, w) for before, w in pairwise(["", *plain]) if w.endswith("ed") and not is_graded(w)]
@@ -90,8 +93,10 @@ def _stranded(source: Parsed, output: Parsed) -> bool:
     """A last preposition was dropped, as from "What is it for?", or a word was left hanging: "What an awful."."""
     old, new = source.words[-1:], output.words[-1:]
     plain = [word for word in output.words if word not in DEGREE]
-    if len(plain) > 1 and plain[-2] in ("a", "an") and is_graded(plain[-1]) and plain[-1] not in source.words:
-        return True
+    if len(plain) > 1 and plain[-2] in ("a", "an"):
+        opinion = is_graded(plain[-1]) and plain[-1] not in source.words
+        if opinion or (plain[-1:] == old and source.count(BE) and not source.count(word_set("a an"))):
+            return True
     dropped = PREPOSITIONS.intersection(old) - set(output.words)
     return bool(dropped or (PREPOSITIONS.intersection(new) and new != old))
 
@@ -101,6 +106,23 @@ def _verb_lost(source: Parsed, output: Parsed) -> bool:
     if not source.count(BE) or output.count(BE | word_set("have has had")) or not source.content:
         return False
     return not output.content or output.content[0] == source.content[0] or not is_graded(output.content[0])
+
+
+def _rejoined(source: Parsed, output: Parsed) -> bool:
+    """Its parts are tied together otherwise: an "and", a comma, a preposition, an "it" or a verb came or went."""
+
+    def gained(words: frozenset[str]) -> int:
+        return output.count(words) - source.count(words)
+
+    headline = len(source.runs) == 1 and len(source.content) <= 4 and not (source.persons or source.asks)
+    spliced = output.text.count(",") > source.text.count(",") and output.words[0] not in OPENERS | PREPOSITIONS
+    return (
+        gained(frozenset({"and"})) != source.text.count("&") - output.text.count("&")
+        or (spliced and "but" not in output.words)
+        or any(gained(frozenset({word})) for word in (PREPOSITIONS - {"of"}) | {"what", "been"})
+        or gained(frozenset({"it"})) + min(gained(word_set("this that")), 0) > max(gained(BE), 0)
+        or (gained(BE) > 0 and not headline)
+    )
 
 
 def _object_added(source: Parsed, output: Parsed) -> bool:

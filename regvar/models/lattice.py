@@ -27,6 +27,7 @@ class Search:
     reach: float  # how far a beam's score may fall behind the best one's
     drafts: int
     seed: int
+    unlikely: float = -math.inf  # the log probability below which a token needs a reason
 
 
 class Draft(NamedTuple):
@@ -69,8 +70,8 @@ class Lattice:
     def advance(self, choices: Iterable[Iterable[tuple[int, float]]]) -> None:
         """Given each beam's likeliest next tokens, with their log probabilities."""
         edges = [self._edge(beam, *choice) for beam, own in zip(self.beams, choices, strict=True) for choice in own]
-        edges.sort(key=lambda edge: -edge.total)
-        floor, self.beams = max(edges[0].total, self.end.score) - self.search.reach, []
+        edges = sorted(filter(self._credible, edges), key=lambda edge: -edge.total)
+        floor, self.beams = max([self.end.score, *(edge.total for edge in edges[:1])]) - self.search.reach, []
         self.steps_left -= 1
         for edge in edges:
             if edge.total <= floor:
@@ -86,6 +87,14 @@ class Lattice:
             elif self.steps_left and len(self.beams) < self.search.width:
                 self.nodes[key] = Node(edge.token, unmet, edge.total, [edge])
                 self.beams.append(self.nodes[key])
+
+    def _credible(self, edge: Edge) -> bool:
+        """Only the decoder vouches for a token that neither copies nor makes a claim, so it must find it likely."""
+        copies, claims = (
+            (edge.parent.token, edge.token) in self.copied,
+            self.meets.get(edge.token, 0) & edge.parent.unmet,
+        )
+        return edge.log_probability > self.search.unlikely or copies or bool(claims)
 
     def _edge(self, beam: Node, token: int, log_probability: float) -> Edge:
         gain = log_probability + self.noise[token] - self.novelty * ((beam.token, token) in self.copied)

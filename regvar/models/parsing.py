@@ -166,9 +166,10 @@ class Parsed:
 
     @cached_property
     def padding(self) -> int:
-        """Intensifiers that stand before no opinion word."""
+        """Intensifiers that stand before no opinion word, words that point, and articles but an opening one."""
         emphasised = [after for word, after in pairwise([*self.words, ""]) if word in INTENSIFIERS]
-        return sum(not is_graded(word) and word not in vader().lexicon for word in emphasised)
+        idle = sum(not is_graded(word) and word not in vader().lexicon for word in emphasised)
+        return idle + self.count(word_set("this that")) + sum(word in ("a", "an", "the") for word in self.words[1:])
 
     @cached_property
     def persons(self) -> set[str]:
@@ -203,5 +204,6 @@ class Parsed:
 
     @cached_property
     def debris(self) -> int:
-        """Heaps of marks, halves of contractions, and brackets left open."""
-        return len(re.findall(r"[.,!?]{2,}|\w' ", self.text)) + abs(self.text.count("(") - self.text.count(")"))
+        """Heaps of marks, halves of contractions, and brackets or quotes left open."""
+        opened, closed = (len(re.findall(marks, self.text)) for marks in (r"\(|(?<!\S)'\w", r"\)|\S'(?!\w)"))
+        return len(re.findall(r"[.,!?]{2,}|\w' |[.!?]\"[.!]", self.text)) + 2 * abs(opened - closed)

@@ -14,9 +14,9 @@ from regvar.models.rules import broken_rule
 from regvar.text import change, fingerprint, new_words
 
 # Against a candidate's log probability:
-CHANGE_NEAR, CHANGE_FAR = 25.0, 4.0  # the gap to the change asked for
+CHANGE_NEAR, CHANGE_FAR = 40.0, 4.0  # the gap to the change asked for
 NEW_WORDS = 25.0  # a text of all new words
-PADDING = 4.0  # an intensifier with nothing to intensify
+PADDING = 4.0  # an edit that is there only to differ
 STRENGTH = 10.0  # its words' strength, which stands in for the norm until that is known
 LIKENESS = 4.0  # having only edits that were drawn before
 
@@ -29,6 +29,11 @@ def rewording(lam: float) -> float:
 def farness(lam: float) -> float:
     """0 in the paper's range, where the wording matters most; 1 from λ = 3, where the norm does."""
     return min(max((lam - 1.5) / 1.5, 0), 1)
+
+
+def _clipped(source: Parsed, output: Parsed) -> bool:
+    """It has lost its opening "the", as a headline would."""
+    return source.words[:1] == ["the"] and source.words[1:2] == output.words[:1]
 
 
 @dataclass
@@ -55,7 +60,7 @@ class Pool:
             score = log_probability - (CHANGE_NEAR * (1 - far) + CHANGE_FAR * far) * abs(
                 change(spelt, own) - FULL_REWORDING * asked
             )
-            score -= PADDING * (1 - far / 2) * max(output.padding - source.padding, 0)
+            score -= PADDING * (1 - far / 2) * (max(output.padding - source.padding, 0) + _clipped(source, output))
             self.waiting[text] = score + NEW_WORDS * asked * (1 - far) * new_words(spelt, own)
             self.promise[text] = self.waiting[text] + (far and far * STRENGTH * word_strength(text))
             self.pairs[text] = set(pairwise(["", *output.words, ""])) - set(pairwise(["", *source.words, ""]))

@@ -17,10 +17,10 @@ from regvar.models.pool import Pool, farness, rewording
 
 MAX_DILATION = 250.0
 OVERSHOOT = 3.0
-CHOICE = 12  # candidates to choose a single output from
-PATIENCE = 2.5  # for each candidate wanted, the models check at most this many of a search's drafts
+CHOICE = 16  # candidates to choose a single output from
+PATIENCE = 3  # for each candidate wanted, the models check at most this many of a search's drafts
 # Against a candidate's log probability: the odds of a fault, its log perplexity, and the gap to the log norm of λ·z.
-FAULT, FLUENCY, NORM_NEAR, NORM_FAR = 8.0, 18.0, 1.5, 12.0
+FAULT, FLUENCY, NORM_NEAR, NORM_FAR = 8.0, 26.0, 1.5, 20.0
 
 Request = tuple[str, float]  # a sentence and λ
 
@@ -31,7 +31,7 @@ def _dilation(lam: float, boldness: float = 1.0) -> float:
 
 
 def _search(wanted: int, effort: int, seed: int) -> Search:
-    return Search(3 + wanted // 4 + 2 * effort, 5 + 2.5 * effort, 8 * wanted, seed)
+    return Search(3 + wanted // 4 + 2 * effort, 5 + 2.5 * effort, 8 * wanted, seed, unlikely=(-4, -6, -10)[effort])
 
 
 def unguarded(

@@ -34,12 +34,17 @@ FRAMES = (
     "that one",
     " as ",
     "as well as",
+    "here",
     "none",
     "hardly",
     "barely",
 )  # small words that carry a claim
+SYMBOL = re.compile(r"[$€£%+*=/]")
 POSSESSIVE = re.compile(r"(\w+)['’]s\b")
 TURNING_WORDS = word_set("use spend tri offer made")  # stems, as in "a great use of time"
+KINDS = {"an": "a", "this": "the", "these": "the", "those": "the"}
+SUBJECTS = word_set("is was it this that the")  # a sentence that opens so has not dropped an "I"
+OWNERS = word_set("my our your his her their")
 LINKS = word_set("when if after before since until unless like using")
 MAX_GAP = 4
 RELATIONS = word_set("than with to from for by of on in into at")
@@ -111,6 +116,17 @@ def _roles_swapped(source: Parsed, output: Parsed) -> bool:
     return any(sum(bool(c & (a - b) and c & (b - a)) for c in written) > 1 for a, b in combinations(source.clauses, 2))
 
 
+def _other_determiner(source: Parsed, output: Parsed) -> bool:
+    """One does not mean the same by "my card", "the card" and "a card"."""
+
+    def kinds(parsed: Parsed) -> set[tuple[str, str]]:
+        return {(noun, KINDS.get(word, word)) for word, noun in parsed.pairs if word in DETERMINERS - {"that"}}
+
+    old, new = kinds(source), kinds(output)
+    changed = {noun for noun, _ in old - new} & {noun for noun, _ in new - old}
+    return bool(changed) or output.count(OWNERS) < source.count(OWNERS)
+
+
 def _other_question(source: Parsed, output: Parsed) -> bool:
     """A question must keep the two words that open it, and its "have": "What card do I need" is no "Do I need"."""
     if not source.asks:
@@ -125,7 +141,12 @@ def _other_mood(source: Parsed, output: Parsed) -> bool:
 
     def moods(parsed: Parsed) -> tuple[bool, ...]:
         obliged = any((verb, "to") in parsed.pairs for verb in ("have", "has", "had", "got"))
-        return bool(parsed.count(FUTURE)), obliged, ("could", "not") in parsed.pairs
+        return (
+            "will" in parsed.words,
+            bool(parsed.count(FUTURE - {"will"} | {"d"})),
+            obliged,
+            ("could", "not") in parsed.pairs,
+        )
 
     backdated = source.count(PRESENT | {"do", "have"}) and output.count(PAST) > source.count(PAST)
     return bool(backdated) or moods(source) != moods(output)
@@ -169,23 +190,23 @@ def broken_rule(original: str, candidate: str) -> str | None:
     lost, added = _exchanged(source, output)
     new = set(output.words) - set(source.words)
     usurps = any(a == "i" and b in source.content[1:] and b != source.content[0] for a, b in output.pairs)
-    usurps |= source.words[:1] in (["is"], ["was"])
+    usurps |= bool(SUBJECTS.intersection(source.words[:1]))
     persons = output.persons if source.persons or usurps else output.persons - {"i"}  # "Loved it" may gain its "I"
     if new & profanity():
         return "profanity"
     if len(lost) != len(added):
         return "claim dropped" if len(lost) > len(added) else "claim added"
-    if any(output.text.lower().count(frame) < source.text.lower().count(frame) for frame in FRAMES):
+    if any(output.text.lower().count(frame) != source.text.lower().count(frame) for frame in FRAMES):
         return "claim dropped"
-    if source.numbers != output.numbers:
+    if source.numbers != output.numbers or SYMBOL.findall(source.text) != SYMBOL.findall(output.text):
         return "number"
     if source.negated != output.negated or output.hedges > source.hedges:
         return "negation"
     if "it" in new and source.count(THEY) and not output.count(THEY):
         return "person"
-    if persons != source.persons or any(
-        output.count(forms) > max(source.count(forms), 1) for forms in PERSONS.values()
-    ):
+    if persons != source.persons or any(output.count(PERSONS[p]) != source.count(PERSONS[p]) for p in source.persons):
+        return "person"
+    if _other_determiner(source, output):
         return "person"
     if _roles_swapped(source, output) or ("from" in source.words and "from" not in output.words):
         return "roles"

@@ -23,7 +23,7 @@ from regvar.text import WORD
 
 SHORTENED = word_set("isn't wasn't aren't weren't don't doesn't didn't hasn't haven't couldn't wouldn't won't can't")
 # What a sentence may gain as it is rebuilt. Another preposition or verb is more often a slip than a paraphrase.
-SMALL = word_set("a an the this that it i is are was were am has have had does did of and so such it's I'm I've I'll")
+SMALL = word_set("a an the this it i is are was were am does did of such it's I'm I'll")
 EMPHASIS = (INTENSIFIERS | NOUN_DEGREE) - word_set("honestly seriously slightly fairly surely real")
 
 
@@ -34,8 +34,11 @@ def for_paraphrase(hydra: Hydra, text: str, sober: bool) -> Source:
     words = {*SMALL, *parsed.words, *(EMPHASIS if opinionated or not sober else ())} - forbidden(parsed)
     words |= (SHORTENED | {"cannot"}) if parsed.count(NEGATIONS) else set()
     words |= {"but", "although"} if "but" in parsed.words else set()
+    likes = any((subject, "like") in parsed.pairs for subject in ("i", "we", "really"))
+    literal = {*parsed.denied, *(() if likes else ("like",))}
+    words |= {"I've"} if ("i", "have") in parsed.pairs else set()
     offered = [new for offer in offers(text) for new in offer.rewording.new if not (sober and offer.rewording.stronger)]
-    graded = [_no_milder(word, 1 if sober else len(RUNGS)) for word in parsed.content if word not in parsed.denied]
+    graded = [_no_milder(word, 1 if sober else len(RUNGS)) for word in set(parsed.content) - literal]
     words |= {*chain(*map(str.split, offered)), *chain(*graded)}
     marks = [hydra.spelling(f"a{mark}")[-1] for mark in ".," + "!" * (not sober)]
     allowed = _tokens(hydra, words).union(tokens, marks)

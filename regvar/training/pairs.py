@@ -70,7 +70,7 @@ class PairSampler:
         return (pair[0], pair[0]) if rng.random() < 0.01 else pair  # Algorithm 2's own task: reconstruction
 
     def _drawn(self, rng: random.Random) -> Pair:
-        if self.sentences and rng.random() < 0.75:
+        if self.sentences and rng.random() < 0.7:
             a, b = self._unpaired(rng)
         else:
             a, b = self._edited(rng)
@@ -80,9 +80,9 @@ class PairSampler:
 
     def _unpaired(self, rng: random.Random) -> Pair:
         """A real sentence and an edit of it. Mined pairs are short and plain; these teach it to lose nothing."""
-        rewording = rng.random() < 0.7
+        rewording = rng.random() < 0.65
         for text in rng.choices(self.sentences, cum_weights=self.sentence_odds, k=20):
-            if rewording and self.offering and rng.random() < 0.6:  # so that rare rewordings are learnt too
+            if rewording and self.offering and rng.random() < 0.4:  # so that rare rewordings are learnt too
                 text = rng.choice(rng.choice(self.offering))
             elif rng.random() < 0.2:
                 text = self._other_topic(text, text, rng)[0]
