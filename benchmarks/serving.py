@@ -17,7 +17,7 @@ import httpx
 import psutil
 from gradio_client import Client
 from harness import HEADER, Server, post, python, seconds, serving, show
-from playwright.sync_api import Page, Playwright, ViewportSize, sync_playwright
+from playwright.sync_api import Page, ViewportSize, sync_playwright
 
 from regvar.data.table import read_table
 from regvar.files import EXAMPLES
@@ -27,24 +27,36 @@ KEY_SECONDS = 0.15  # 80 words a minute, and just slow enough that the page asks
 WRITING_PAUSE = 0.35  # the page's own
 REQUESTS = 5000
 VIEWPORT: ViewportSize = {"width": 1440, "height": 900}
-UNLIMITED_FRAMES = ["--disable-frame-rate-limit", "--disable-gpu-vsync"]
 
 STOCK_APP = """import gradio as gr
 with gr.Blocks(analytics_enabled=False) as app:
     slider, text = gr.Slider(0, 50, step=1), gr.HTML("0", elem_id="text")
     slider.input(str, slider, text, trigger_mode="always_last", show_progress="hidden")
 app.launch()"""
-# From an input event until the text has changed and the next frame has begun. Events fall anywhere in a frame.
+# From an input event until the next frame has begun after the text changed; until it changed; and a frame with no
+# event. Events fall anywhere in a frame.
 SLIDE = """async ([slider, text]) => {
     const [input, shown, times] = [document.querySelector(slider), () => document.querySelector(text).textContent, []];
+    const pause = (ms) => new Promise((done) => setTimeout(done, ms));
+    const framed = async (action) => {
+        await pause(100 + 17 * Math.random());
+        const start = performance.now();
+        await action();
+        const acted = performance.now();
+        await new Promise(requestAnimationFrame);
+        await pause(0);
+        return [(performance.now() - start) / 1000, (acted - start) / 1000];
+    };
     for (let i = 0; i < 40; i++) {
-        await new Promise((done) => setTimeout(done, 100 + 17 * Math.random()));
-        const [start, before] = [performance.now(), shown()];
-        input.value = i % 2 ? 15 : 34;
-        input.dispatchEvent(new Event("input", { bubbles: true }));
-        do await new Promise(requestAnimationFrame); while (shown() === before && performance.now() < start + 2000);
-        await new Promise((done) => setTimeout(done));
-        times.push((performance.now() - start) / 1000);
+        const slid = () => new Promise((done) => {
+            const before = shown();
+            const watcher = new MutationObserver(() => shown() !== before && done(watcher.disconnect()));
+            watcher.observe(document.body, { subtree: true, childList: true, characterData: true });
+            setTimeout(done, 2000);
+            input.value = i % 2 ? 15 : 34;
+            input.dispatchEvent(new Event("input", { bubbles: true }));
+        });
+        times.push([...(await framed(slid)), (await framed(() => {}))[0]]);
     }
     return times;
 }"""
@@ -142,28 +154,18 @@ def watch_memory(server: Server, texts: Sequence[str]) -> None:
     print(f"| Memory, at each 1,000 of {REQUESTS:,} requests | {', '.join(sizes)} GB | | |")
 
 
-def slide(page: Page, url: str, slider: str, text: str) -> float:
-    page.goto(url)
-    page.wait_for_selector(slider)
-    page.wait_for_selector(text)
-    times = page.evaluate(SLIDE, [slider, text])
-    page.goto("about:blank")
-    return median(times)
+def time_slider(page: Page, url: str) -> None:
+    def slide(address: str, slider: str, text: str) -> list[float]:
+        page.goto(address)
+        page.wait_for_selector(slider)
+        page.wait_for_selector(text)
+        return [median(times) for times in zip(*page.evaluate(SLIDE, [slider, text]), strict=True)]
 
-
-def time_slider(playwright: Playwright, url: str) -> None:
-    """At 60 Hz, half a frame's wait is most of our time; with no limit on frames, only the work is left."""
     with serving("-c", STOCK_APP) as stock:
-        for name, flags in (("at 60 Hz", []), ("with no limit on frames", UNLIMITED_FRAMES)):
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-            page = browser.new_page(viewport=VIEWPORT)
-            ours = slide(page, url, "#lambda", "#paraphrases")
-            show(
-                f"Slider to new text on screen, {name}",
-                ours,
-                slide(page, stock.url, "input[type=range]", "#text .prose"),
-            )
-            browser.close()
+        ours, theirs = slide(url, "#lambda", "#paraphrases"), slide(stock.url, "input[type=range]", "#text .prose")
+    show("Slider to new text on screen", ours[0], theirs[0])
+    show("The same, before the wait for a frame", ours[1], theirs[1])
+    show("That wait alone, with nothing to do", ours[2])
 
 
 def main() -> None:
@@ -177,7 +179,7 @@ def main() -> None:
         with serving() as server:
             time_start(page, server, importing)
             time_pages(page, server.url, texts)
-            time_slider(playwright, server.url)
+            time_slider(page, server.url)
     with serving() as server:
         httpx.post(f"{server.url}/api/explore/read", json={"sentence": "Good."}, timeout=120)
         time_api(server.url, texts[30:])

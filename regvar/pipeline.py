@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, islice
 from numbers import Integral, Real
 from pathlib import Path
@@ -20,6 +21,7 @@ from regvar.models.language import is_english
 from regvar.models.orthrus import sup_norm
 from regvar.models.passages import by_sentence
 from regvar.models.rewriter import Request, Rewriter
+from regvar.models.threads import side_by_side
 from regvar.models.turning import turn
 
 MAX_CHARACTERS = 50_000
@@ -157,7 +159,9 @@ class Model:
         """
         drafter = drafter or self.drafter()
         rewriter = Rewriter(drafter, self.checkpoint, sober=not self.is_sentiment)
-        written = by_sentence(requests, lambda parts: rewriter.rewrite(parts, n, int(seed), hurried))
+        written = by_sentence(
+            requests, partial(side_by_side, partial(rewriter.rewrite, n=n, seed=int(seed), hurried=hurried))
+        )
         drafts = [(text, found) for (text, _), found in zip(requests, written, strict=True)]
         texts = list({text: None for source, found in drafts if found for text in (source, *found)})
         x = drafter.vectors(self.checkpoint.backbone, texts)

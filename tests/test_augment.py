@@ -20,7 +20,7 @@ from regvar.training.loop import Run
 INTENTS = {
     "delivery": ["Where is my parcel?", "My parcel has not arrived.", "The delivery is very late.", "When is it sent?"],
     "refund": ["I want a refund.", "Please give me my money back.", "The refund has not come."],
-    "login": ["I can't log in."],
+    "login": ["I need help with my password."],
 }
 
 

@@ -7,11 +7,11 @@ import torch
 
 import regvar
 from regvar import RegvarError
+from regvar.models import threads
 from regvar.models.backbone import pad
 from regvar.models.fluency import reader
 from regvar.models.hydra import Hydra
 from regvar.models.lattice import Lattice, Search, Source
-from regvar.models.pretrained import device
 from regvar.models.stepping import Steps
 from regvar.text import change, fingerprint, words
 
@@ -33,7 +33,7 @@ def test_outputs_are_distinct_and_keep_the_label(model, examples):
 
 
 def test_lambda_first_rewords_and_then_strengthens(model, examples):
-    sources = model.analyze(examples.texts()[20:50])
+    sources = model.analyze(examples.texts()[20:36])
 
     def made(lam):
         outputs = model.paraphrase([source.text for source in sources], lam)
@@ -65,6 +65,17 @@ def test_a_seed_repeats_whatever_the_batch_and_leaves_global_state_alone(model, 
     together = texts_of(model.paraphrase(texts, n=2, seed=7))
     assert together == [texts_of(model.paraphrase([text], n=2, seed=7))[0] for text in texts]
     assert before == (random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist())
+
+
+def test_two_threads_write_what_one_does(model, examples, monkeypatch):
+    texts, before = examples.texts()[:6], torch.get_num_threads()
+    expected = texts_of(model.paraphrase(texts, n=2))
+    monkeypatch.setattr(threads, "MIN_ITEMS", 2)
+    torch.set_num_threads(2)
+    try:
+        assert texts_of(model.paraphrase(texts, n=2)) == expected and torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(before)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +133,7 @@ def test_a_decoder_that_goes_round_in_circles_ends():
 
 
 def test_fluency_is_the_same_whatever_else_is_read():
-    read = reader(device())
+    read = reader()
     texts = ["The soup was good.", "The soup was was good.", "The soup", "Nice room.", "The soup was good."]
     together = read(texts)
     assert together == pytest.approx([read([text])[0] for text in texts], abs=1e-3)

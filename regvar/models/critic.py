@@ -55,7 +55,6 @@ def save_critic(critic: Critic, adapter: dict[str, Tensor], training: dict[str, 
         scratch.write_bytes(save(halves, {"training": json.dumps(training)}))
 
 
-@torch.random.fork_rng(devices=[])  # building a layer draws random weights; the caller's stream must not move
 def load_critic(path: Path) -> Critic:
     tensors = load_file(path)
     head = {name: tensors.pop(HEAD + name) for name in ("weight", "bias")}

@@ -11,7 +11,6 @@ from regvar.models.decoding import beam_search
 from regvar.models.fluency import reader
 from regvar.models.guard import fault_odds
 from regvar.models.lattice import Search
-from regvar.models.pretrained import device
 from regvar.models.protect import protect
 from regvar.models.sources import for_paraphrase, for_turning
 
@@ -57,7 +56,7 @@ class Drafter:
         self.writer, self.hydra, self.vectors = writer, writer.hydra, Vectors()
         self.known: dict[tuple[Brief, Search], list[Candidate]] = {}
         self.faults = Remembered(fault_odds)
-        self.surprises: Remembered[str, float] = Remembered(lambda texts: reader(device())(texts))
+        self.surprises: Remembered[str, float] = Remembered(lambda texts: reader()(texts))
 
     def __call__(self, briefs: Sequence[Brief], search: Search) -> list[list[Candidate]]:
         """Before the guard."""

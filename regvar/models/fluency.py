@@ -1,7 +1,6 @@
 """How naturally a sentence reads, by a small language model. It chooses among candidates that the guard has passed."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +9,7 @@ from transformers.pytorch_utils import Conv1D
 
 from regvar.models.backbone import pad
 from regvar.models.packed import pack, unmap
-from regvar.models.pretrained import device, load_pretrained
+from regvar.models.pretrained import device, load_pretrained, once
 from regvar.models.stepping import linear
 
 MODEL = "distilbert/distilgpt2"
@@ -80,7 +79,4 @@ def _trees(rows: list[Tokens]) -> Iterator[tuple[list[Tokens], dict[Tokens, int]
             group, prefixes = [], {}
 
 
-@cache
-def reader(_: torch.device) -> Reader:
-    with torch.random.fork_rng(devices=[]):  # building a layer draws random weights
-        return Reader()
+reader = once(Reader)

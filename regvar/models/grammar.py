@@ -24,8 +24,8 @@ SLIPS = re.compile(
     rf"""
       \b(?:does|is|has)(?:n't)?[ ](?:I|you|we|they)\b | \b(?:are|were)[ ](?:I|it)\b | \bdo[ ]it[ ](?:not|have)\b
     | \b(?:I|you|we|they)[ ](?:is|does|has)\b | \bit[ ](?:are|were|do|have)\b
-    | \b(?:will|can|shall|am|may)n't | \bwhich's | \b(?:what|where|when|how|long)'(?:re|ll) | \bvery[ ]like\b | [a-z]\.[a-z]
-    | \bd(?:o|oes|id)(?:n't|[ ]not)[ ](?:have[ ])?\w{{2,}}[^e\W]ed\b
+    | \b(?:will|can|shall|am|may)n't | \bwhich's | \b(?:what|where|when|how|long)'(?:re|ll)
+    | \bvery[ ]like\b | [a-z]\.[a-z] | \bd(?:o|oes|id)(?:n't|[ ]not)[ ](?:have[ ])?\w{{2,}}[^e\W]ed\b
     | (?:^|\bwhy[ ])(?:(?:do|does|did|will|is|are)[ ]not|cannot)[ ](?:I|it|you|my|the|this)\b
     | \bha(?:ve|s|d)[ ](?:{EMPHASIS})[ ](?!\w+(?:ed|en|de|t|d|ne|wn)\b)(?:an?|the|one|my|to|access)\b
     | \b(?:{EMPHASIS})[ ]?[.!?] | \bof[ ]me\b | \b(?:an?|the)[ ](?:an?|the|my|this|our|your)\b

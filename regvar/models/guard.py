@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
-
-import torch
 
 from regvar.files import CRITIC
-from regvar.models.critic import Critic, load_critic
+from regvar.models.critic import load_critic
 from regvar.models.grammar import EMPHASIS
-from regvar.models.pretrained import device
+from regvar.models.pretrained import once
 from regvar.models.protect import tidied
 from regvar.models.rules import broken_rule
 
@@ -19,9 +16,7 @@ OPENING_EMPHASIS = re.compile(rf"^(?:{EMPHASIS}) ", re.IGNORECASE)  # a fault to
 Pair = tuple[str, str]
 
 
-@cache
-def _critic(_: torch.device) -> Critic:
-    return load_critic(CRITIC)
+_critic = once(lambda: load_critic(CRITIC))
 
 
 def _plain(text: str) -> str:
@@ -30,7 +25,7 @@ def _plain(text: str) -> str:
 
 def fault_odds(pairs: Sequence[Pair]) -> list[float]:
     """By the critic, where each output departs from its source."""
-    return _critic(device())([(_plain(source), _plain(output)) for source, output in pairs]).tolist()
+    return _critic()([(_plain(source), _plain(output)) for source, output in pairs]).tolist()
 
 
 def refusals(pairs: Sequence[Pair]) -> list[str | None]:

@@ -38,7 +38,7 @@ def _clipped(source: Parsed, output: Parsed) -> bool:
 
 @dataclass
 class Pool:
-    """Candidates that break no rule are `waiting`, each with a score; those that the models pass are `kept`."""
+    """Candidates are `waiting`, each with a score, until they are drawn. Those that the models pass are `kept`."""
 
     sentence: str
     lam: float
@@ -46,31 +46,38 @@ class Pool:
     kept: dict[str, float] = field(default_factory=dict)
     promise: dict[str, float] = field(default_factory=dict)
     pairs: dict[str, set[tuple[str, str]]] = field(default_factory=dict)  # of words, which the source lacks
-    seen: set[str] = field(default_factory=set)  # fingerprints
+    seen: set[str] = field(default_factory=set)  # fingerprints of those drawn
+    met: set[tuple[str, str]] = field(default_factory=set)  # and their pairs
 
     def add(self, candidates: Sequence[Candidate]) -> None:
         source, far, asked = Parsed.of(self.sentence), farness(self.lam), rewording(self.lam)
-        spelt = " ".join(source.words)  # "it's" for "it is" earns nothing
+        spelt, known = (
+            " ".join(source.words),
+            set(pairwise(["", *source.words, ""])),
+        )  # "it's" for "it is" earns nothing
         for text, log_probability in candidates:
-            if (key := fingerprint(text)) in self.seen or broken_rule(self.sentence, text):
+            if text in self.promise:
                 continue
-            self.seen.add(key)
             output = Parsed.of(text)
             own = " ".join(output.words)
-            score = log_probability - (CHANGE_NEAR * (1 - far) + CHANGE_FAR * far) * abs(
-                change(spelt, own) - FULL_REWORDING * asked
-            )
+            gap = abs(change(spelt, own) - FULL_REWORDING * asked)
+            score = log_probability - (CHANGE_NEAR * (1 - far) + CHANGE_FAR * far) * gap
             score -= PADDING * (1 - far / 2) * (max(output.padding - source.padding, 0) + _clipped(source, output))
             self.waiting[text] = score + NEW_WORDS * asked * (1 - far) * new_words(spelt, own)
             self.promise[text] = self.waiting[text] + (far and far * STRENGTH * word_strength(text))
-            self.pairs[text] = set(pairwise(["", *output.words, ""])) - set(pairwise(["", *source.words, ""]))
+            self.pairs[text] = set(pairwise(["", *output.words, ""])) - known
 
     def draw(self, count: int) -> dict[str, float]:
-        """The most promising, but unlike those drawn before: they are more use, and do not share a fault."""
-        drawn = {}
-        for _ in range(min(count, len(self.waiting))):
-            met = set().union(*(pairs for text, pairs in self.pairs.items() if text not in self.waiting))
-            likeness = {text: len(met & self.pairs[text]) / (len(self.pairs[text]) or 1) for text in self.waiting}
-            text = max(self.waiting, key=lambda text: self.promise[text] - LIKENESS * likeness[text])
-            drawn[text] = self.waiting.pop(text)
+        """The most promising that break no rule. Those unlike earlier ones are more use, and share no fault."""
+        drawn: dict[str, float] = {}
+
+        def appeal(text: str) -> float:
+            return self.promise[text] - LIKENESS * len(self.met & self.pairs[text]) / (len(self.pairs[text]) or 1)
+
+        while self.waiting and len(drawn) < count:
+            score = self.waiting.pop(text := max(self.waiting, key=appeal))
+            if fingerprint(text) not in self.seen and not broken_rule(self.sentence, text):
+                drawn[text] = score
+                self.seen.add(fingerprint(text))
+                self.met |= self.pairs[text]
         return drawn

@@ -1,10 +1,12 @@
 """Loading Hugging Face models, placing them on a device, and their LoRA adapters."""
 
 import os
+import threading
+from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import huggingface_hub
 import torch
@@ -15,10 +17,28 @@ from regvar.errors import RegvarError
 
 LORA_SCALE = 2  # α / rank
 
+Loaded = TypeVar("Loaded")
+_loading = threading.Lock()
+
 
 @cache
 def device() -> torch.device:
     return torch.device(os.environ.get("REGVAR_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu"))
+
+
+def once(load: Callable[[], Loaded]) -> Callable[[], Loaded]:
+    """It is loaded when first asked for on a device, by one thread, and leaves torch's random state as it was."""
+
+    @cache
+    def on(_: torch.device) -> Loaded:
+        with torch.random.fork_rng(devices=[]):  # building a layer draws random weights
+            return load()
+
+    def loaded() -> Loaded:
+        with _loading:
+            return on(device())
+
+    return loaded
 
 
 def native_bfloat16() -> bool:

@@ -54,10 +54,9 @@ class Lane:
         return await asyncio.wrap_future(self.executor.submit(self._done, work))
 
     def _done(self, work: Callable[[], T]) -> T:
-        import torch
+        from regvar.models.threads import use_threads
 
-        torch.get_num_threads()  # a thread's first call to it would undo the next line
-        torch.set_num_threads(self.threads())
+        use_threads(self.threads())
         return work()
 
     def _wake(self) -> None:
