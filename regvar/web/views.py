@@ -70,10 +70,10 @@ def _reading(model: Model, steps: list[Analysis]) -> dict[str, Any]:
     }
 
 
-def paraphrases(model: Model, asked: Sequence[tuple[str, Sequence[float]]]) -> list[dict[str, Any]]:
+def paraphrases(model: Model, asked: Sequence[tuple[str, Sequence[float]]], hurried: bool) -> list[dict[str, Any]]:
     """For each sentence and part of the grid: by the place of each λ in it, its paraphrases with the changes marked."""
     requests = [(sentence, lam) for sentence, lams in asked for lam in lams]
-    found = dict(zip(requests, model.rewrite(requests, SWEEP_OUTPUTS, 0, hurried=True), strict=True))
+    found = dict(zip(requests, model.rewrite(requests, SWEEP_OUTPUTS, 0, hurried=hurried), strict=True))
     return [{str(GRID.index(lam)): _outputs(model, text, found[text, lam]) for lam in lams} for text, lams in asked]
 
 
@@ -89,7 +89,7 @@ def compared(model: Model, sentence: str, output: str | None) -> dict[str, Any] 
 
 
 def best(model: Model, sentence: str, lam: float) -> dict[str, Any] | None:
-    found = model.rewrite([(sentence, lam)], SWEEP_OUTPUTS, 0, hurried=True)[0]
+    found = model.rewrite([(sentence, lam)], SWEEP_OUTPUTS, 0)[0]
     return _outputs(model, sentence, found)[0] if found else None
 
 
@@ -123,5 +123,5 @@ def opening(model: Model, examples: Sequence[str]) -> dict[str, Any]:
         "methods": {name: (METHODS[name].title, METHODS[name].description) for name in ("hydra", *BASELINES)},
         "examples": _points(model, model.analyze(texts)),
         "reading": readings(model, chips[:1])[0],
-        "paraphrases": paraphrases(model, [(chips[0], GRID)])[0],
+        "paraphrases": paraphrases(model, [(chips[0], GRID)], hurried=False)[0],
     }
