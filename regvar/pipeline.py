@@ -159,9 +159,8 @@ class Model:
         """
         drafter = drafter or self.drafter()
         rewriter = Rewriter(drafter, self.checkpoint, sober=not self.is_sentiment)
-        written = by_sentence(
-            requests, partial(side_by_side, partial(rewriter.rewrite, n=n, seed=int(seed), hurried=hurried))
-        )
+        write = partial(rewriter.rewrite, n=n, seed=int(seed), hurried=hurried)
+        written = by_sentence(requests, write if hurried else partial(side_by_side, write))  # in a hurry, λs borrow
         drafts = [(text, found) for (text, _), found in zip(requests, written, strict=True)]
         texts = list({text: None for source, found in drafts if found for text in (source, *found)})
         x = drafter.vectors(self.checkpoint.backbone, texts)

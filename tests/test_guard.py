@@ -181,3 +181,7 @@ def test_splitting_into_sentences_loses_no_character(text):
 
 def test_a_participle_after_do_is_a_slip():
     assert SLIPS.search("The parcel doesn't have arrived.") and not SLIPS.search("The parcel doesn't need a label.")
+
+
+def test_an_output_of_marks_alone_is_refused(refusal):
+    assert refusal("It is.", ",")

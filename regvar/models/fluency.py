@@ -55,15 +55,12 @@ class Reader(nn.Module):
         for prefix, i in prefixes.items():
             if len(prefix) > 1:
                 sees[i, :i] = sees[prefixes[prefix[:-1]], :i]
-        ids, positions = torch.tensor([(prefix[-1], len(prefix) - 1) for prefix in prefixes], device=device()).T[
-            :, None
-        ]
-        inputs = {
-            "inputs_embeds": self.table[ids].float(),
-            "position_ids": positions,
-            "attention_mask": sees[None, None],
-        }
-        return self.model(**inputs, use_cache=False).last_hidden_state[0]
+        ids = torch.tensor([[prefix[-1] for prefix in prefixes]], device=device())
+        positions, vectors = ids.new_tensor([[len(prefix) - 1 for prefix in prefixes]]), self.table[ids].float()
+        read = self.model(
+            inputs_embeds=vectors, position_ids=positions, attention_mask=sees[None, None], use_cache=False
+        )
+        return read.last_hidden_state[0]
 
 
 def _trees(rows: list[Tokens]) -> Iterator[tuple[list[Tokens], dict[Tokens, int]]]:

@@ -115,7 +115,8 @@ def _rejoined(source: Parsed, output: Parsed) -> bool:
         return output.count(words) - source.count(words)
 
     headline = len(source.runs) == 1 and len(source.content) <= 4 and not (source.persons or source.asks)
-    spliced = output.text.count(",") > source.text.count(",") and output.words[0] not in OPENERS | PREPOSITIONS
+    fronted = (OPENERS | PREPOSITIONS).intersection(output.words[:1])
+    spliced = output.text.count(",") > source.text.count(",") and not fronted
     return (
         gained(frozenset({"and"})) != source.text.count("&") - output.text.count("&")
         or (spliced and "but" not in output.words)

@@ -28,17 +28,8 @@ SOFTENERS = word_set("bit little slightly somewhat fairly")
 THEY = word_set("they them their")
 FUTURE = word_set("will would")
 BOOSTERS = (INTENSIFIERS | NOUN_DEGREE | {"super"}) - SOFTENERS - word_set("quite simply honestly")
-FRAMES = (
-    "one of ",
-    "this one",
-    "that one",
-    " as ",
-    "as well as",
-    "here",
-    "none",
-    "hardly",
-    "barely",
-)  # small words that carry a claim
+# Small words that carry a claim.
+FRAMES = ("one of ", "this one", "that one", " as ", "as well as", "here", "none", "hardly", "barely")
 SYMBOL = re.compile(r"[$€£%+*=/]")
 POSSESSIVE = re.compile(r"(\w+)['’]s\b")
 TURNING_WORDS = word_set("use spend tri offer made")  # stems, as in "a great use of time"
@@ -141,12 +132,8 @@ def _other_mood(source: Parsed, output: Parsed) -> bool:
 
     def moods(parsed: Parsed) -> tuple[bool, ...]:
         obliged = any((verb, "to") in parsed.pairs for verb in ("have", "has", "had", "got"))
-        return (
-            "will" in parsed.words,
-            bool(parsed.count(FUTURE - {"will"} | {"d"})),
-            obliged,
-            ("could", "not") in parsed.pairs,
-        )
+        would = bool(parsed.count(word_set("would d")))
+        return "will" in parsed.words, would, obliged, ("could", "not") in parsed.pairs
 
     backdated = source.count(PRESENT | {"do", "have"}) and output.count(PAST) > source.count(PAST)
     return bool(backdated) or moods(source) != moods(output)

@@ -46,7 +46,7 @@ def for_paraphrase(hydra: Hydra, text: str, sober: bool) -> Source:
 
 
 def for_turning(hydra: Hydra, text: str, forced: bool) -> Source:
-    """The topic is to be kept, and each opinion word to meet its opposite. If `forced`, no opinion word may be."""
+    """The topic is to be kept, and each opinion word to meet its opposite. If `forced`, none of them may stay."""
     parsed, tokens = Parsed.of(text), tuple(hydra.tokenize([text])[0])
     topic = set(topic_words(parsed))
     opinions = (set(parsed.content) - topic) | NEGATIONS.intersection(parsed.words)
