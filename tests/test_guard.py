@@ -94,6 +94,8 @@ def test_a_true_paraphrase_passes(refusal, source, output):
         ("Awful - keep your time and money.", "The money is awful - keep your time.", "grammar"),
         ("Explain your rules for fees.", "Explain your fees and rules.", "grammar"),
         ("It is $$$ to park.", "It's $$ to park.", "number"),
+        ("We enjoyed the show.", "We like the show.", "word"),
+        ("We enjoyed ourselves.", "We liked ourselves.", "word"),
         ("I lost mine.", "I am lost.", "person"),
         ("It is shameful.", "I'm shameful.", "person"),
         ("My parcel is not here yet.", "My parcel is not yet.", "claim dropped"),

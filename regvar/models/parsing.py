@@ -87,7 +87,9 @@ def ladder_places() -> dict[str, dict[int, int]]:
 
 
 def rungs_gained(old: str, new: str) -> int | None:
-    """How far `new` stands above `old` on a ladder that has both; None if none has."""
+    """How far `new` stands above `old` on a ladder that has both; None if none has, or if a verb changes tense."""
+    if old.endswith("ed") != new.endswith("ed") and any(x.topic == "verb" and old in x.rung for x in ladders()):
+        return None
     before, after = (ladder_places().get(stem(word), {}) for word in (old, new))
     return max((after[i] - before[i] for i in before.keys() & after.keys()), default=None)
 

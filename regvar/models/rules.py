@@ -30,6 +30,7 @@ FUTURE = word_set("will would")
 BOOSTERS = (INTENSIFIERS | NOUN_DEGREE | {"super"}) - SOFTENERS - word_set("quite simply honestly")
 # Small words that carry a claim.
 FRAMES = ("one of ", "this one", "that one", " as ", "as well as", "here", "none", "hardly", "barely")
+REFLEXIVE = re.compile(r"(\w+) \w+sel(?:f|ves)\b")  # "enjoyed ourselves" is no "liked ourselves"
 SYMBOL = re.compile(r"[$€£%+*=/]")
 POSSESSIVE = re.compile(r"(\w+)['’]s\b")
 TURNING_WORDS = word_set("use spend tri offer made")  # stems, as in "a great use of time"
@@ -212,6 +213,8 @@ def broken_rule(original: str, candidate: str) -> str | None:
     if misworded(source, output):
         return "grammar"
     if (gains := _rungs_gained(lost, added)) is None or _reformed(source, output):
+        return "word"
+    if set(REFLEXIVE.findall(source.text.lower())).intersection(lost):
         return "word"
     if any(gain > 0 and word in source.denied for word, gain in zip(lost, gains, strict=True)):
         return "negation"  # "not awful" says less than "not bad"
