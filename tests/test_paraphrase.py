@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 import torch
 
-import regvar
 from regvar import RegvarError
 from regvar.models import threads
 from regvar.models.backbone import pad
@@ -138,12 +137,6 @@ def test_fluency_is_the_same_whatever_else_is_read():
     together = read(texts)
     assert together == pytest.approx([read([text])[0] for text in texts], abs=1e-3)
     assert together[0] < together[1]
-
-
-def test_the_decoder_also_writes_in_bfloat16(monkeypatch):
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: True)
-    ((paraphrase,),) = regvar.load().paraphrase(["Great fries."])
-    assert "fries" in words(paraphrase.text)
 
 
 def test_a_text_is_rewritten_sentence_by_sentence(model):

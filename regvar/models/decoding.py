@@ -9,7 +9,7 @@ from torch import Tensor
 from regvar.models.backbone import pad
 from regvar.models.hydra import Hydra
 from regvar.models.lattice import Draft, Lattice, Search, Source
-from regvar.models.pretrained import device, mixed_precision
+from regvar.models.pretrained import device
 from regvar.models.stepping import Steps
 
 CHOICES = 8  # of a beam's next token
@@ -31,9 +31,8 @@ def beam_search(
     lattices = [Lattice(s, search, novelty, noise, *ends) for s, novelty in zip(sources, novelties, strict=True)]
     owner = torch.tensor([distinct[source] for source in sources], device=device())
     source_ids, source_mask = pad([source.tokens for source in distinct], config.eos_token_id)
-    with mixed_precision():
-        memory, longest = hydra.read(source_ids, source_mask), max(lattice.steps_left for lattice in lattices)
-        steps = Steps(hydra.decoder, memory, source_mask, owner, search.width, longest)
+    memory, longest = hydra.read(source_ids, source_mask), max(lattice.steps_left for lattice in lattices)
+    steps = Steps(hydra.decoder, memory, source_mask, owner, search.width, longest)
 
     allowed = pad([list(source.allowed) for source in distinct], config.eos_token_id)[0]
     ids, output_layer = hydra.output_layer(allowed)
@@ -45,10 +44,9 @@ def beam_search(
     while beams := [(i, k, node) for i, lattice in enumerate(lattices) for k, node in enumerate(lattice.beams)]:
         rows = [(i, k, node.token, node.edges[0].parent.row if node.edges else i) for i, k, node in beams]
         request, beam, written, parents = torch.tensor(rows, device=device()).T
-        with mixed_precision():
-            states = steps(hydra.inputs(written, conditions[request]), parents, request, beam)
+        states = steps(hydra.inputs(written, conditions[request]), parents, request, beam)
         source = owner[request]
-        log_p = output_layer(states.float()).add_(foreign[source]).log_softmax(dim=1)
+        log_p = output_layer(states).add_(foreign[source]).log_softmax(dim=1)
         best, places = log_p.add_(barred[source]).topk(CHOICES)
         choices = list(map(zip, ids[places].tolist(), best.tolist()))
         for row, (_, _, node) in enumerate(beams):

@@ -15,7 +15,7 @@ from transformers import T5ForConditionalGeneration
 
 from regvar.models.orthrus import log_angle, sup_norm
 from regvar.models.packed import pack, unmap
-from regvar.models.pretrained import device, load_pretrained, merge_adapter, mlp, native_bfloat16
+from regvar.models.pretrained import device, load_pretrained, merge_adapter, mlp
 from regvar.models.stepping import Decoder, linear
 
 HIDDEN = 64
@@ -95,9 +95,8 @@ class Hydra(nn.Module):
         self.listed = self.steering.shortlist.unique()
         self.output = nn.Sequential(linear(self._output_weights(self.listed)))
         pack(self.output)
-        if not native_bfloat16():
-            pack(self.t5.encoder)
-            pack(self.decoder)
+        pack(self.t5.encoder)
+        pack(self.decoder)
         unmap(self)
         return self
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,9 +33,24 @@ def farness(lam: float) -> float:
     return min(max((lam - 1.5) / 1.5, 0), 1)
 
 
-def _clipped(source: Parsed, output: Parsed) -> bool:
-    """It has lost its opening "the", as a headline would."""
-    return source.words[:1] == ["the"] and source.words[1:2] == output.words[:1]
+class Edits(NamedTuple):
+    change: float
+    new: float  # the share of its words
+    padding: int
+    pairs: set[tuple[str, str]]  # of words, which the source lacks
+
+
+# The values of λ in a sweep meet the same candidates.
+_parsed, _strength = lru_cache(256)(Parsed.of), lru_cache(1024)(word_strength)
+
+
+@lru_cache(1024)
+def _edits(sentence: str, text: str) -> Edits:
+    source, output = _parsed(sentence), Parsed.of(text)
+    old, new = " ".join(source.words), " ".join(output.words)  # "it's" for "it is" earns nothing
+    clipped = source.words[:1] == ["the"] and source.words[1:2] == output.words[:1]  # as a headline would be
+    pairs = set(pairwise(["", *output.words, ""])).difference(pairwise(["", *source.words, ""]))
+    return Edits(change(old, new), new_words(old, new), max(output.padding - source.padding, 0) + clipped, pairs)
 
 
 @dataclass
@@ -45,27 +62,23 @@ class Pool:
     waiting: dict[str, float] = field(default_factory=dict)
     kept: dict[str, float] = field(default_factory=dict)
     promise: dict[str, float] = field(default_factory=dict)
-    pairs: dict[str, set[tuple[str, str]]] = field(default_factory=dict)  # of words, which the source lacks
+    pairs: dict[str, set[tuple[str, str]]] = field(default_factory=dict)
     seen: set[str] = field(default_factory=set)  # fingerprints of those drawn
     met: set[tuple[str, str]] = field(default_factory=set)  # and their pairs
 
     def add(self, candidates: Sequence[Candidate]) -> None:
-        source, far, asked = Parsed.of(self.sentence), farness(self.lam), rewording(self.lam)
-        spelt, known = (
-            " ".join(source.words),
-            set(pairwise(["", *source.words, ""])),
-        )  # "it's" for "it is" earns nothing
+        far, asked = farness(self.lam), rewording(self.lam)
         for text, log_probability in candidates:
             if text in self.promise:
                 continue
-            output = Parsed.of(text)
-            own = " ".join(output.words)
-            gap = abs(change(spelt, own) - FULL_REWORDING * asked)
+            edits = _edits(self.sentence, text)
+            gap = abs(edits.change - FULL_REWORDING * asked)
             score = log_probability - (CHANGE_NEAR * (1 - far) + CHANGE_FAR * far) * gap
-            score -= PADDING * (1 - far / 2) * (max(output.padding - source.padding, 0) + _clipped(source, output))
-            self.waiting[text] = score + NEW_WORDS * asked * (1 - far) * new_words(spelt, own)
-            self.promise[text] = self.waiting[text] + (far and far * STRENGTH * word_strength(text))
-            self.pairs[text] = set(pairwise(["", *output.words, ""])) - known
+            self.waiting[text] = (
+                score - PADDING * (1 - far / 2) * edits.padding + NEW_WORDS * asked * (1 - far) * edits.new
+            )
+            self.promise[text] = self.waiting[text] + (far and far * STRENGTH * _strength(text))
+            self.pairs[text] = edits.pairs
 
     def draw(self, count: int) -> dict[str, float]:
         """The most promising that break no rule. Those unlike earlier ones are more use, and share no fault."""

@@ -41,17 +41,13 @@ def once(load: Callable[[], Loaded]) -> Callable[[], Loaded]:
     return loaded
 
 
-def native_bfloat16() -> bool:
-    """Whether the hardware computes in it; emulated, it is slower than float32."""
-    if os.environ.get("REGVAR_BFLOAT16") == "0":
-        return False
-    if device().type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
-
-
 def mixed_precision() -> AbstractContextManager[Any]:
-    return torch.autocast(device().type, torch.bfloat16, enabled=native_bfloat16())
+    """For training: bfloat16 where the hardware computes in it. Emulated, it is slower than float32."""
+    if device().type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device().type, torch.bfloat16, enabled=native and os.environ.get("REGVAR_BFLOAT16") != "0")
 
 
 def load_pretrained(kind: Any, name: str, **settings: Any) -> tuple[Any, Any]:

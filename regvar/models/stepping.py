@@ -51,7 +51,8 @@ class Steps:
     def __init__(self, decoder: Decoder, memory: Tensor, mask: Tensor, owner: Tensor, beams: int, steps: int) -> None:
         self.decoder, self.beams, self.step = decoder, beams, 0
         self.blocks: list[Any] = list(decoder.blocks)
-        self.sources = [self._by_head(block.source(memory), 2)[:, owner] for block in self.blocks]
+        # Unless contiguous, they would be copied at every step.
+        self.sources = [self._by_head(block.source(memory), 2).contiguous()[:, owner] for block in self.blocks]
         self.source_mask = torch.where(mask[owner, None, None], 0.0, -1e9)
         _, requests, heads, _, size = self.sources[0].shape
         self.stores = [self.sources[0].new_empty(2, requests, heads, steps * beams, size) for _ in self.blocks]
