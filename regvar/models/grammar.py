@@ -29,7 +29,7 @@ SLIPS = re.compile(
     | (?:^|\bwhy[ ])(?:(?:do|does|did|will|is|are)[ ]not|cannot)[ ](?:I|it|you|my|the|this)\b
     | \bha(?:ve|s|d)[ ](?:{EMPHASIS})[ ](?!\w+(?:ed|en|de|t|d|ne|wn)\b)(?:an?|the|one|my|to|access)\b
     | \b(?:{EMPHASIS})[ ]?[.!?] | \bof[ ]me\b | \b(?:an?|the)[ ](?:an?|the|my|this|our|your)\b
-    | \b(?:the|an?|my|and|of)[.!?] | \b(?:is|was)[ ]it[.!]
+    | \b(?:the|an?|my|and|of)[.!?] | \b(?:is|was)[ ]it[.!] | \bthe[ ](?:one[ ]of|hands[ ]down)\b
     | \b(?:if|though|although|because)[ ]that[ ](?:I|we|it|the|my|our|his|her)\b
     | \b(?:{EMPHASIS})[ ](?:also|pretty)\b | \b(?:pretty|rather)[ ](?:{EMPHASIS})\b
     """,
@@ -37,6 +37,7 @@ SLIPS = re.compile(
 )
 SKIPPED = DEGREE | NEGATIONS | word_set("always still already ever i we you")
 BE = word_set("is are was were am be been being get got")
+HAVE = word_set("have has had")
 
 
 def misworded(source: Parsed, output: Parsed) -> bool:
@@ -46,6 +47,7 @@ def misworded(source: Parsed, output: Parsed) -> bool:
         or _voice_changed(source, output)
         or _disagrees(source, output)
         or _article_lost(source, output)
+        or _article_added(source, output)
         or _stranded(source, output)
         or _object_added(source, output)
         or _verb_lost(source, output)
@@ -89,6 +91,12 @@ def _article_lost(source: Parsed, output: Parsed) -> bool:
     return any(a in PREPOSITIONS - {"of"} and b in nouns for a, b in output.pairs - source.pairs)
 
 
+def _article_added(source: Parsed, output: Parsed) -> bool:
+    """As in "up to a par" or "3 out of a 10"."""
+    triples = zip(output.words, output.words[1:], output.words[2:], strict=False)
+    return any(b in ("a", "an") and (a, c) in source.pairs and (b, c) not in source.pairs for a, b, c in triples)
+
+
 def _stranded(source: Parsed, output: Parsed) -> bool:
     """A last preposition was dropped, as from "What is it for?", or a word was left hanging: "What an awful."."""
     old, new = source.words[-1:], output.words[-1:]
@@ -103,7 +111,7 @@ def _stranded(source: Parsed, output: Parsed) -> bool:
 
 def _verb_lost(source: Parsed, output: Parsed) -> bool:
     """As in "The downside of the service" for "The downside is the service". "Great food" may stand for a sentence."""
-    if not source.count(BE) or output.count(BE | word_set("have has had")) or not source.content:
+    if not source.count(BE) or output.count(BE | HAVE) or not source.content:
         return False
     return not output.content or output.content[0] == source.content[0] or not is_graded(output.content[0])
 
@@ -122,7 +130,8 @@ def _rejoined(source: Parsed, output: Parsed) -> bool:
         or (spliced and "but" not in output.words)
         or any(gained(frozenset({word})) for word in (PREPOSITIONS - {"of"}) | {"what", "been"})
         or gained(frozenset({"it"})) + min(gained(word_set("this that")), 0) > max(gained(BE), 0)
-        or (gained(BE) > 0 and not headline)
+        or (gained(BE) > 0 and (not headline or gained(HAVE) < 0))
+        or (gained(BE) < 0 and len(source.content) > 8)
     )
 
 

@@ -46,6 +46,8 @@ def _offers(text: str) -> Iterator[Offer]:
 
 
 def _fits(context: frozenset[str], before: str, after: str) -> bool:
+    if "inner" in context and not before:
+        return False  # "Food was hot" is no "Meal was hot"
     if "noun" in context:
         led = not before or before in BEFORE_NOUN or is_graded(before)
         return led and (not after or after in AFTER_NOUN or after.partition("'")[0][:-1] in LIGHT)

@@ -8,6 +8,7 @@ from itertools import combinations, pairwise, permutations, product
 from regvar.data.lexicon import opposites, profanity, vader
 from regvar.models.grammar import DETERMINERS, misworded
 from regvar.models.parsing import (
+    DEGREE,
     FILLER,
     INTENSIFIERS,
     NEGATIONS,
@@ -30,12 +31,16 @@ FUTURE = word_set("will would")
 BOOSTERS = (INTENSIFIERS | NOUN_DEGREE | {"super"}) - SOFTENERS - word_set("quite simply honestly")
 # Small words that carry a claim.
 FRAMES = ("one of ", "this one", "that one", " as ", "as well as", "here", "none", "hardly", "barely")
+FRAMES += ("never", "neither", "again", "too bad")
 REFLEXIVE = re.compile(r"(\w+) \w+sel(?:f|ves)\b")  # "enjoyed ourselves" is no "liked ourselves"
 SYMBOL = re.compile(r"[$€£%+*=/]")
 POSSESSIVE = re.compile(r"(\w+)['’]s\b")
 TURNING_WORDS = word_set("use spend tri offer made")  # stems, as in "a great use of time"
 KINDS = {"an": "a", "this": "the", "these": "the", "those": "the"}
-SUBJECTS = word_set("is was it this that the")  # a sentence that opens so has not dropped an "I"
+# A sentence that opens with one of these, or with a verb in -ed, may have dropped its "I". "Do not go" has not.
+I_DROPPED = word_set(
+    "love like hate recommend wish hope would will can could did have had got went came bought not never"
+)
 OWNERS = word_set("my our your his her their")
 LINKS = word_set("when if after before since until unless like using")
 MAX_GAP = 4
@@ -104,8 +109,20 @@ def _roles_swapped(source: Parsed, output: Parsed) -> bool:
             return True
     if _crossed(source, output) or _torn(source, output):
         return True
-    written = output.clauses
-    return any(sum(bool(c & (a - b) and c & (b - a)) for c in written) > 1 for a, b in combinations(source.clauses, 2))
+    present = set().union(*output.clauses)
+    return any(  # two clauses may be joined whole, but neither may take a part of the other
+        c & (a - b) and c & (b - a) and not (a | b) & present <= c
+        for (a, b), c in product(combinations(source.clauses, 2), output.clauses)
+    )
+
+
+def _other_person(source: Parsed, output: Parsed) -> bool:
+    """Someone came or went. Only a sentence with no one in it, such as "Loved it", may gain an "I"."""
+    opening = next((word for word in source.words if word not in DEGREE), "")
+    usurps = any(a == "i" and b in source.content[1:] and b != source.content[0] for a, b in output.pairs)
+    implied = not (source.persons or usurps) and (opening in I_DROPPED or opening.endswith("ed"))
+    counted = [THEY, *(forms for person, forms in PERSONS.items() if not (implied and person == "i"))]
+    return any(source.count(forms) != output.count(forms) for forms in counted)
 
 
 def _other_determiner(source: Parsed, output: Parsed) -> bool:
@@ -177,9 +194,6 @@ def broken_rule(original: str, candidate: str) -> str | None:
     source, output = _parsed(original), Parsed.of(undone(original, candidate))
     lost, added = _exchanged(source, output)
     new = set(output.words) - set(source.words)
-    usurps = any(a == "i" and b in source.content[1:] and b != source.content[0] for a, b in output.pairs)
-    usurps |= bool(SUBJECTS.intersection(source.words[:1]))
-    persons = output.persons if source.persons or usurps else output.persons - {"i"}  # "Loved it" may gain its "I"
     if new & profanity():
         return "profanity"
     if len(lost) != len(added):
@@ -190,11 +204,7 @@ def broken_rule(original: str, candidate: str) -> str | None:
         return "number"
     if source.negated != output.negated or output.hedges > source.hedges:
         return "negation"
-    if "it" in new and source.count(THEY) and not output.count(THEY):
-        return "person"
-    if persons != source.persons or any(output.count(PERSONS[p]) != source.count(PERSONS[p]) for p in source.persons):
-        return "person"
-    if _other_determiner(source, output):
+    if _other_person(source, output) or _other_determiner(source, output):
         return "person"
     if _roles_swapped(source, output) or ("from" in source.words and "from" not in output.words):
         return "roles"
