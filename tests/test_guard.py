@@ -106,6 +106,8 @@ def test_a_true_paraphrase_passes(refusal, source, output):
         ("The coffee was not up to par.", "The coffee wasn't up to a par.", "grammar"),
         ("It had a bad smell.", "It was a bad smell.", "grammar"),
         ("Food was hot.", "Meal was hot.", "word"),
+        ("It has all the ports I want.", "I want all the ports.", "grammar"),
+        ("We had booked earlier that week.", "We had booked earlier this week.", "claim dropped"),
         ("I lost mine.", "I am lost.", "person"),
         ("It is shameful.", "I'm shameful.", "person"),
         ("My parcel is not here yet.", "My parcel is not yet.", "claim dropped"),

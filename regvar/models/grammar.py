@@ -131,6 +131,7 @@ def _rejoined(source: Parsed, output: Parsed) -> bool:
         or any(gained(frozenset({word})) for word in (PREPOSITIONS - {"of"}) | {"what", "been"})
         or gained(frozenset({"it"})) + min(gained(word_set("this that")), 0) > max(gained(BE), 0)
         or (gained(BE) > 0 and (not headline or gained(HAVE) < 0))
+        or (gained(HAVE) < 0 and gained(frozenset({"it"})) < 0)
         or (gained(BE) < 0 and len(source.content) > 8)
     )
 

@@ -18,20 +18,33 @@ from regvar.models.pool import Pool, farness, rewording
 MAX_DILATION = 250.0
 OVERSHOOT = 3.0
 CHOICE = 16  # candidates to choose a single output from
-PATIENCE = 3  # for each candidate wanted, the models check at most this many of a search's drafts
 # Against a candidate's log probability: the odds of a fault, its log perplexity, and the gap to the log norm of λ·z.
-FAULT, FLUENCY, NORM_NEAR, NORM_FAR = 8.0, 26.0, 1.5, 20.0
+FAULT, FLUENCY, NORM_NEAR, NORM_FAR = 8.0, 30.0, 1.5, 20.0
 
 Request = tuple[str, float]  # a sentence and λ
+
+
+@dataclass(frozen=True)
+class Effort:
+    """A `Search`, for any number of candidates wanted."""
+
+    width: int
+    reach: float
+    unlikely: float
+    drafts: int  # for each one wanted
+    checks: int  # by the models, at most, for each one wanted
+
+    def search(self, wanted: int, seed: int) -> Search:
+        return Search(self.width + wanted // 4, self.reach, self.drafts * wanted, seed, self.unlikely)
+
+
+FIRST, FIRST_FOR_CHOICE = Effort(3, 5.0, -4, drafts=8, checks=3), Effort(3, 7.5, -5, drafts=16, checks=3)
+RETRY, HURRIED_RETRY = Effort(7, 10.0, -8, drafts=24, checks=5), Effort(5, 7.5, -6, drafts=8, checks=3)
 
 
 def _dilation(lam: float, boldness: float = 1.0) -> float:
     """Far out, the decoder falls short of the norm that it is given, so it is given more."""
     return min(lam ** (1 + (OVERSHOOT - 1) * farness(lam)), MAX_DILATION) ** boldness if farness(lam) else lam
-
-
-def _search(wanted: int, effort: int, seed: int) -> Search:
-    return Search(3 + wanted // 4 + 2 * effort, 5 + 2.5 * effort, 8 * wanted, seed, unlikely=(-4, -6, -10)[effort])
 
 
 def unguarded(
@@ -43,7 +56,7 @@ def unguarded(
         Brief(text, _dilation(lam), rewording(lam), True, tuple(code))
         for text, lam, code in zip(texts, lams, codes, strict=True)
     ]
-    return [drafts[0][0] if drafts else None for drafts in drafter(briefs, _search(CHOICE, 0, 0))]
+    return [drafts[0][0] if drafts else None for drafts in drafter(briefs, FIRST_FOR_CHOICE.search(CHOICE, 0))]
 
 
 @dataclass(frozen=True)
@@ -61,29 +74,31 @@ class Rewriter:
         def lacking(fewest: int) -> list[Pool]:
             return [pool for pool in pools if len(pool.kept) < fewest]
 
-        self._attempt(pools, _search(wanted, 0, seed), 1.0, wanted)
+        self._attempt(pools, FIRST_FOR_CHOICE if wanted > n else FIRST, wanted, seed, 1.0)
         if hurried:
             self._borrow(lacking(1), wanted)
-            self._attempt(lacking(1), _search(wanted, 1, seed), 0.6, wanted, self.sober)
+            self._attempt(lacking(1), HURRIED_RETRY, wanted, seed, 0.6, self.sober)
         else:
-            self._attempt(lacking(n if n > 1 else CHOICE // 2), _search(wanted, 1, seed), 0.6, wanted)
-            self._attempt(lacking(1), _search(wanted, 2, seed), 0.3, wanted, self.sober)
+            self._attempt(lacking(max(n, wanted // 4)), RETRY, wanted, seed, 0.6)
+            self._attempt(lacking(1), RETRY, wanted, seed, 0.3, self.sober)
         self._by_halves(lacking(1), seed, hurried, wanted)
         return self._best(pools, n)
 
-    def _attempt(self, pools: list[Pool], search: Search, boldness: float, wanted: int, sober: bool = True) -> None:
+    def _attempt(
+        self, pools: list[Pool], effort: Effort, wanted: int, seed: int, boldness: float, sober: bool = True
+    ) -> None:
         """`boldness` is the share of each λ's rewording, and far out of its log dilation, that is asked for."""
         briefs = [
             Brief(p.sentence, _dilation(p.lam, boldness), boldness * rewording(p.lam), sober and not farness(p.lam))
             for p in pools
         ]
-        for pool, drafts in zip(pools, self.drafter(briefs, search), strict=True):
+        for pool, drafts in zip(pools, self.drafter(briefs, effort.search(wanted, seed)), strict=True):
             pool.add(drafts)
-        self._check(pools, wanted)
+        self._check(pools, wanted, effort.checks)
 
-    def _check(self, pools: list[Pool], wanted: int) -> None:
+    def _check(self, pools: list[Pool], wanted: int, checks: int = FIRST.checks) -> None:
         """A few at a time, until `wanted` of each pool have passed the guard with their source's label."""
-        left = [int(PATIENCE * wanted)] * len(pools)
+        left = [checks * wanted] * len(pools)
         while any(draws := [p.draw(min(wanted - len(p.kept), most)) for p, most in zip(pools, left, strict=True)]):
             left = [most - len(drawn) for most, drawn in zip(left, draws, strict=True)]
             tried = [(pool, *item) for pool, drawn in zip(pools, draws, strict=True) for item in drawn.items()]
