@@ -47,15 +47,15 @@ def routes(served: Served, workspaces: Workspaces) -> list[BaseRoute]:
 
         return views.readings(model, sentences)
 
-    def paraphrases(model: Any, asked: list[tuple[str, list[float]]], hurried: bool) -> list[Any]:
+    def paraphrases(model: Any, asked: list[tuple[str, list[float]]], rank: int) -> list[Any]:
         from regvar.web import views
 
-        return views.paraphrases(model, asked, hurried)
+        return views.paraphrases(model, asked, hurried=bool(rank or served.crowd))
 
     reading = Gatherer(
         served.verdicts, readings, VERDICTS, patient=lambda: bool(served.crowd and served.decoder.waiting)
     )
-    writers = [Gatherer(served.decoder, partial(paraphrases, hurried=rank > 0), SWEEPS, rank) for rank in range(2)]
+    writers = [Gatherer(served.decoder, partial(paraphrases, rank=rank), SWEEPS, rank) for rank in range(2)]
 
     async def chosen(key: Key = None) -> Any:
         """The model, once it has loaded. Until then, importing `views` would stall the server."""
