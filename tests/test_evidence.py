@@ -1,6 +1,7 @@
 import hashlib
 import io
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -18,7 +19,7 @@ from sklearn.linear_model import LogisticRegression
 from regvar import RegvarError
 from regvar.data import kotzias
 from regvar.data.senteval import TASKS, Task, read_task
-from regvar.evidence import splits
+from regvar.evidence import generation, splits
 from regvar.evidence.affect import read_lexicon
 from regvar.evidence.claims import FAILS, HOLDS, claims, read_results
 from regvar.evidence.display import PARTS, display
@@ -112,6 +113,14 @@ def test_the_papers_experiments_run_resume_and_hold_no_sentence(run, small_kotzi
     assert (
         json.loads((tmp_path / "out" / "classification.json").read_text())["sets"] == results["classification"]["sets"]
     )
+
+    monkeypatch.setattr(generation, "load_baseline", None)
+    again = ["--only", "generation", "--keep-baselines"]
+    assert run(*command, *again)[0] == 0
+    rerun = read_results(tmp_path / "out")["generation"]
+    assert (rerun["methods"], rerun["baselines_made"]) == (methods, results["generation"]["made"])
+    shutil.copytree(EVIDENCE, tmp_path / "shipped")
+    assert "has no baselines for these rows" in run(*command[:-1], tmp_path / "shipped", *again)[0]
 
 
 @pytest.fixture

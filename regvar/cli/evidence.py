@@ -19,7 +19,9 @@ def _options(**values: object) -> str:
     typed = ""
     for name, value in values.items():
         for each in value if isinstance(value, list) else [value] if value else []:
-            typed += f" --{name}" + ("" if each is True else f" {each.name if isinstance(each, Path) else each}")
+            typed += f" --{name.replace('_', '-')}" + (
+                "" if each is True else f" {each.name if isinstance(each, Path) else each}"
+            )
     return typed
 
 
@@ -32,6 +34,10 @@ def paper(
         list[str] | None, typer.Option(help="Repeat it: prior, toy, classification, ablations, generation, tables.")
     ] = None,
     affect: Annotated[Path | None, typer.Option(help="The NRC affect intensity lexicon.", show_default="VADER")] = None,
+    keep_baselines: Annotated[
+        bool,
+        typer.Option("--keep-baselines", help="In generation, rerun Hydra alone, and keep the folder's other rows."),
+    ] = False,
     quick: Quick = False,
 ) -> None:
     """Rerun the experiments of the Orthrus and Hydra paper. Run a killed command again and it resumes."""
@@ -41,9 +47,10 @@ def paper(
     from regvar.evidence.tables import kept_sentences
 
     for name in chosen_parts(only):
+        kept = keep_baselines and name == "generation"
         with progress_display() as progress:
-            result = PARTS[name](Inputs(data_dir, affect, quick, Steps(progress)))
-        command = "regvar evaluate paper" + _options(only=name, affect=affect, quick=quick)
+            result = PARTS[name](Inputs(data_dir, affect, quick, Steps(progress), output if kept else None))
+        command = "regvar evaluate paper" + _options(only=name, affect=affect, keep_baselines=kept, quick=quick)
         typer.echo(f"Saved in {write_result(output, name, command, result)}")
         if name == "tables" and result["inputs"] and (sentences := kept_sentences()):
             print_table("Tables 2 and 3, with Hydra's outputs", *sentences)

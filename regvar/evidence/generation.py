@@ -1,5 +1,6 @@
 """Table 1 and the ablations of Hydra: every method rewrites the same Yelp sentences, with and without the guard."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,6 +16,7 @@ from regvar.errors import RegvarError
 from regvar.evaluation import judges
 from regvar.evaluation.paraphrases import Judge, measures
 from regvar.evaluation.shares import share
+from regvar.evidence.claims import read_results
 from regvar.evidence.fasttext_gain import SETTINGS, distinct, f1_gain, require_fasttext
 from regvar.evidence.inputs import Inputs
 from regvar.files import bundled, sha256
@@ -45,11 +47,37 @@ def generation(inputs: Inputs) -> dict[str, Any]:
     design = Design(judged=8, train=24, few=8, seeds=2, tokens=30, settings=["converged"]) if inputs.quick else Design()
     rows = inputs.rows("yelp").head(32) if inputs.quick else inputs.rows("yelp")
     bench = _Bench(inputs, design, regvar.load(), rows)
+    stated = {
+        "files": inputs.hashes("yelp"),
+        "design": vars(design) | {"train": len(bench.train), "test": len(bench.test), "lambdas": LAMBDAS},
+    }
+    baselines = _kept(inputs.earlier, stated) if inputs.earlier else _baselines(bench, inputs.quick)
+
+    model = bench.model
+    free = bench.written(["hydra-unguarded", bench.ours], lambda texts, lams: unguarded(model.drafter(), texts, lams))
+    best = bench.written(["hydra", bench.ours], lambda texts, lams: run_own("hydra", model, texts, lams, 0))
+    baselines["methods"]["hydra"] = {
+        "details": "the shipped checkpoint",
+        "unguarded": bench.scored(free),
+        "guarded": bench.scored(best),
+    }
+    return {
+        **stated,
+        "checkpoint": shipped_digest("orthrus", "hydra", "critic"),
+        "test_extremes": sum(bench.extreme),
+        "seeds": list(range(design.seeds)),
+        "judges": None if inputs.quick else {"label": judges.SENTIMENT, "meaning": judges.ENTAILMENT},
+        "unaugmented": bench.scored([None] * len(bench.texts))["fasttext"],
+        **baselines,
+        "other_codes": bench.other_codes(free),
+    }
+
+
+def _baselines(bench: "_Bench", quick: bool) -> dict[str, Any]:
     methods, skipped = {"raw": {"details": "", "unguarded": bench.scored([*bench.texts])}}, {}
-    unaugmented = bench.scored([None] * len(bench.texts))["fasttext"]
     for name in BASELINES:
         try:
-            if inputs.quick and name in LARGE:
+            if quick and name in LARGE:
                 raise RegvarError("It is left out of a quick run.")
             baseline = load_baseline(name)
         except RegvarError as error:
@@ -59,27 +87,16 @@ def generation(inputs: Inputs) -> dict[str, Any]:
         load_baseline.cache_clear()
         variants = {"unguarded": bench.scored(outputs), "guarded": bench.scored(bench.guarded(outputs))}
         methods[name] = {"details": baseline.details, **variants}
+    return {"methods": methods, "skipped": skipped}
 
-    model = bench.model
-    free = bench.written(["hydra-unguarded", bench.ours], lambda texts, lams: unguarded(model.drafter(), texts, lams))
-    best = bench.written(["hydra", bench.ours], lambda texts, lams: run_own("hydra", model, texts, lams, 0))
-    methods["hydra"] = {
-        "details": "the shipped checkpoint",
-        "unguarded": bench.scored(free),
-        "guarded": bench.scored(best),
-    }
-    return {
-        "files": inputs.hashes("yelp"),
-        "checkpoint": shipped_digest("orthrus", "hydra", "critic"),
-        "design": vars(design) | {"train": len(bench.train), "test": len(bench.test), "lambdas": LAMBDAS},
-        "test_extremes": sum(bench.extreme),
-        "seeds": list(range(design.seeds)),
-        "judges": None if inputs.quick else {"label": judges.SENTIMENT, "meaning": judges.ENTAILMENT},
-        "unaugmented": unaugmented,
-        "methods": methods,
-        "skipped": skipped,
-        "other_codes": bench.other_codes(free),
-    }
+
+def _kept(folder: Path, stated: dict[str, Any]) -> dict[str, Any]:
+    """The baselines' part of an earlier result, with the record of the run that made it."""
+    earlier = read_results(folder).get("generation", {})
+    if json.dumps([earlier.get(key) for key in stated]) != json.dumps([*stated.values()]):
+        raise RegvarError(f"{folder} has no baselines for these rows and settings. Run it without --keep-baselines.")
+    made = earlier.get("baselines_made", earlier["made"])
+    return {"methods": earlier["methods"], "skipped": earlier["skipped"], "baselines_made": made}
 
 
 class _Bench:

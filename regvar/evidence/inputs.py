@@ -23,6 +23,7 @@ class Inputs:
     affect: Path | None
     quick: bool
     steps: Steps
+    earlier: Path | None  # a folder of results whose baselines are kept
 
     @cached_property
     def folder(self) -> Path:

@@ -46,6 +46,8 @@ def generation(result: Result, published: Result) -> dict[str, Any]:
         "30 minutes each on two cores, far below the paper's training, so we draw no verdict on the paper from them."
         + "".join(f" {METHODS[name].title} did not run. {why}" for name, why in result["skipped"].items())
     )
+    if made := result.get("baselines_made"):
+        about += f" The baselines' rows are from a run without --keep-baselines, on {made['date']}."
     judges = " and ".join((result["judges"] or {"": "no judge"}).values())
     quality = table(
         "Table 1a: sentiment and meaning",
