@@ -16,8 +16,8 @@ from regvar.models.rules import broken_rule
 from regvar.text import change, fingerprint, new_words
 
 # Against a candidate's log probability:
-CHANGE_NEAR, CHANGE_FAR = 80.0, 4.0  # the gap to the change asked for
-NEW_WORDS = 40.0  # a text of all new words
+CHANGE_NEAR, CHANGE_FAR = 48.0, 4.0  # the gap to the change asked for
+NEW_WORDS = 28.0  # a text of all new words
 PADDING = 4.0  # an edit that is there only to differ
 STRENGTH = 10.0  # its words' strength, which stands in for the norm until that is known
 LIKENESS = 4.0  # having only edits that were drawn before
