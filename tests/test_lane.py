@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -29,5 +30,6 @@ def test_callers_who_wait_together_are_served_together_but_for_those_who_left():
             await gatherer("model", "bad")
         assert await gatherer("model", "d") == "D" and not lane.waiting
 
-    asyncio.run(crowd())
+    with ThreadPoolExecutor() as pool:  # once a browser test has run, Playwright's loop holds the main thread
+        pool.submit(asyncio.run, crowd()).result()
     assert batches == [["a", "b"], ["c"], ["bad"], ["d"]]

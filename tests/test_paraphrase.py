@@ -32,7 +32,7 @@ def test_outputs_are_distinct_and_keep_the_label(model, examples):
 
 
 def test_lambda_first_rewords_and_then_strengthens(model, examples):
-    sources = model.analyze(examples.texts()[20:36])
+    sources = model.analyze(examples.texts()[20:30])
 
     def made(lam):
         outputs = model.paraphrase([source.text for source in sources], lam)

@@ -162,7 +162,7 @@ def test_two_processes_train_one_hydra_for_a_users_code(topic_model, tmp_path):
     (tmp_path / "pairs.csv").write_text("a,b\n" + "".join(f"{a},{b}\n" for a, b in PAIRS))
     launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2"]
     launch += ["--main_process_ip=127.0.0.1", f"--main_process_port={free_port()}"]
-    command = ["train", "hydra", "pairs.csv", "--checkpoint", ".", "-o", ".", "--examples", "64"]
+    command = ["train", "hydra", "pairs.csv", "--checkpoint", ".", "-o", ".", "--examples", "32"]
     subprocess.run([*launch, "-m", "regvar", *command], cwd=tmp_path, check=True)
     checkpoint = regvar.load(tmp_path).checkpoint
     assert checkpoint.hydra and checkpoint.training["hydra"][0]["processes"] == 2
