@@ -30,8 +30,11 @@ THEY = word_set("they them their")
 FUTURE = word_set("will would")
 BOOSTERS = (INTENSIFIERS | NOUN_DEGREE | {"super"}) - SOFTENERS - word_set("quite simply honestly")
 # Small words that carry a claim.
-FRAMES = ("one of ", "this one", "that one", " as ", "as well as", "here", "none", "hardly", "barely")
-FRAMES += ("never", "neither", "again", "too bad", *(f"this {span}" for span in ("day", "week", "month", "year")))
+FRAMES = (
+    *("one of ", "this one", "that one", " as ", "as well as", "here", "too bad"),
+    *("none", "hardly", "barely", "never", "neither", "again"),
+    *("this day", "this week", "this month", "this year"),
+)
 REFLEXIVE = re.compile(r"(\w+) \w+sel(?:f|ves)\b")  # "enjoyed ourselves" is no "liked ourselves"
 SYMBOL = re.compile(r"[$€£%+*=/]")
 POSSESSIVE = re.compile(r"(\w+)['’]s\b")
